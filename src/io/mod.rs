@@ -1,0 +1,11 @@
+//! Files that people have, read into arrays, tables and rasters.
+
+#[cfg(feature = "csv")]
+mod csv;
+#[cfg(feature = "geotiff")]
+mod geotiff;
+
+#[cfg(feature = "csv")]
+pub use self::csv::*;
+#[cfg(feature = "geotiff")]
+pub use geotiff::*;

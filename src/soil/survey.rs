@@ -1,0 +1,20 @@
+//! Raw soil data, whether from a table or a stack of rasters.
+
+use ndarray::ArrayView2;
+
+use super::Layout;
+use crate::error::Result;
+
+/// Named soil properties in their original units, which can be read more than once.
+pub trait Survey: Sync {
+    /// The names of the columns.
+    fn names(&self) -> &[String];
+
+    /// Where the rows lie.
+    fn layout(&self) -> Layout<'_>;
+
+    /// Passes every row to `visit`, in order, in chunks of rows by columns. Missing values are NaN.
+    ///
+    /// A row's number is its position in this stream. A grid gives all its cells, in whole lines.
+    fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()>;
+}
