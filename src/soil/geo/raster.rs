@@ -1,0 +1,106 @@
+//! Gridded values held in memory.
+
+use ndarray::{Array2, ArrayView2, Axis};
+
+use super::{Grid, Layout, Place};
+use crate::error::{Error, Result};
+use crate::soil::Survey;
+
+/// One value for each cell of a grid. NaN is no data.
+#[derive(Clone, Debug)]
+pub struct Raster {
+    grid: Grid,
+    values: Vec<f32>,
+}
+
+impl Raster {
+    /// Lays `values` on `grid`, line by line from the north-west.
+    ///
+    /// # Errors
+    /// If the grid is empty or past its limits, or there is not one value a cell.
+    pub fn new(grid: Grid, values: Vec<f32>) -> Result<Self> {
+        check_cells(&grid, values.len())?;
+        Ok(Self { grid, values })
+    }
+
+    /// The grid.
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    /// The value of each cell.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The value of the cell that holds `place`, unless it is off the grid or has no data.
+    pub fn at(&self, place: Place) -> Option<f32> {
+        Some(self.values[self.grid.cell_at(place)?]).filter(|value| !value.is_nan())
+    }
+}
+
+/// Named layers on one grid, as a [`Survey`]. NaN is no data.
+#[derive(Clone, Debug)]
+pub struct Cube {
+    grid: Grid,
+    names: Vec<String>,
+    values: Array2<f32>,
+}
+
+impl Cube {
+    /// Lays `values`, cells by layers, on `grid`.
+    ///
+    /// # Errors
+    /// If the grid is empty or past its limits, or there is not one row a cell and one name a layer.
+    pub fn new(
+        grid: Grid,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+        values: Array2<f32>,
+    ) -> Result<Self> {
+        check_cells(&grid, values.nrows())?;
+        let names: Vec<String> = names.into_iter().map(|name| name.as_ref().into()).collect();
+        if names.len() != values.ncols() {
+            let (expected, found) = (values.ncols(), names.len());
+            return Err(Error::Length { what: "layer names", expected, found });
+        }
+        let values = if values.is_standard_layout() {
+            values
+        } else {
+            values.as_standard_layout().into_owned()
+        };
+        Ok(Self { grid, names, values })
+    }
+
+    /// The grid.
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    /// The values, cells by layers.
+    pub fn values(&self) -> ArrayView2<'_, f32> {
+        self.values.view()
+    }
+}
+
+impl Survey for Cube {
+    fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    fn layout(&self) -> Layout<'_> {
+        Layout::Grid(&self.grid)
+    }
+
+    fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()> {
+        let cells = self.grid.lines_per_chunk(self.names.len()) * self.grid.width;
+        self.values.axis_chunks_iter(Axis(0), cells).try_for_each(visit)
+    }
+}
+
+fn check_cells(grid: &Grid, found: usize) -> Result<()> {
+    grid.check()?;
+    if found != grid.len() {
+        return Err(Error::Length { what: "cells", expected: grid.len(), found });
+    }
+    Ok(())
+}
