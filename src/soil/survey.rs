@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::Layout;
+use super::{Assay, Layout};
 use crate::error::Result;
 
 /// Named soil properties in their original units, which can be read more than once.
@@ -17,4 +17,19 @@ pub trait Survey: Sync {
     ///
     /// A row's number is its position in this stream. A grid gives all its cells, in whole lines.
     fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()>;
+
+    /// What the survey calls a row, such as its site or sample number.
+    fn label(&self, _row: usize) -> Option<&str> {
+        None
+    }
+
+    /// How a laboratory reported a column, if that is known.
+    fn assay(&self, _column: usize) -> Option<Assay> {
+        None
+    }
+
+    /// What a user should know of how the survey was read, a line each.
+    fn notes(&self) -> &[String] {
+        &[]
+    }
 }
