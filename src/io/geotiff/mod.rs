@@ -1,1 +1,17 @@
-//! The `geotiff` module.
+//! GeoTIFF files: stacks of layers read in chunks, single rasters, and a writer.
+
+mod align;
+mod decoder;
+mod georeference;
+mod image;
+mod lines;
+mod metadata;
+mod raster;
+mod resample;
+mod select;
+mod stack;
+mod writer;
+
+pub use select::StackBuilder;
+pub use stack::Stack;
+pub use writer::{GeoTiff, GeoTiffBuilder, GeoTiffSample};
