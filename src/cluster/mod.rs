@@ -1,0 +1,15 @@
+//! k-means, and the nearest-centroid kernel that all training and encoding runs on.
+//!
+//! Rows and centroids are flat slices, one after another.
+
+mod kmeans;
+mod nearest;
+mod random;
+mod seeding;
+mod tiles;
+
+pub(crate) use kmeans::{Means, kmeans, refine};
+pub(crate) use nearest::{Ranked, nearest};
+pub(crate) use random::{Rng, rng, sample};
+pub(crate) use seeding::seed_centroids;
+pub(crate) use tiles::{Column, TILE, Tiles, fill_tile};
