@@ -1,6 +1,6 @@
 //! Composed recipes, queries, and the way back to original units.
 
-use soil_pq::soil::{Preset, Recipe, Scale, Table, Transform};
+use soil_pq::soil::{Preset, Recipe, RecipeBuilder, Scale, Table, Transform};
 
 use crate::{NAN, assert_close, table};
 
@@ -91,4 +91,15 @@ fn a_recipe_finds_its_columns_in_another_survey() {
     let rows = recipe.apply(&other).unwrap().collect().unwrap();
     assert_eq!(rows.numbers, [1]);
     assert_eq!(rows.values.row(0).to_vec(), recipe.transform(&[8.0, 2.0]).unwrap());
+}
+
+#[test]
+fn a_fitted_recipe_can_be_fitted_again() {
+    let table = textures();
+    let builder =
+        Recipe::builder().log_ratio(["*top"]).log_ratio(["carbon", "pH"]).weight(["pH"], 2.0);
+    let recipe = builder.prepare(&table).unwrap().recipe().clone();
+    assert_eq!(RecipeBuilder::from(&recipe).prepare(&table).unwrap().recipe(), &recipe);
+    let narrowed = RecipeBuilder::from(&recipe).columns(["*top"]).prepare(&table).unwrap();
+    assert_eq!((narrowed.recipe().columns(), narrowed.recipe().groups()), (2, 1));
 }

@@ -4,7 +4,7 @@ use super::step::Step;
 use super::{Mask, Prepared, Preset, Recipe, Scale, Transform, fit};
 use crate::error::{Error, Result};
 use crate::progress::{Monitor, monitor_options};
-use crate::soil::table::{find_columns, name_words, owned_names};
+use crate::soil::table::{find_column, find_columns, name_words, owned_names};
 use crate::soil::{Area, Raster, Survey};
 
 /// A recipe before it is fitted: a [`Preset`] and changes to it, of which later ones win.
@@ -30,6 +30,8 @@ use crate::soil::{Area, Raster, Survey};
 #[must_use]
 pub struct RecipeBuilder<'a> {
     preset: Preset,
+    /// A recipe whose steps overrule the preset's.
+    model: Option<Recipe>,
     columns: Vec<String>,
     without: Vec<String>,
     ph: Vec<String>,
@@ -51,7 +53,7 @@ enum Change {
 impl<'a> RecipeBuilder<'a> {
     /// The recipe to start from. The default is [`Preset::Soil`].
     pub fn preset(mut self, preset: Preset) -> Self {
-        self.preset = preset;
+        (self.preset, self.model) = (preset, None);
         self
     }
 
@@ -149,9 +151,10 @@ impl<'a> RecipeBuilder<'a> {
             return Err(Error::setting("max_loss", "must be from 0 to 1"));
         }
         self.masks.iter().try_for_each(|mask| mask.check(survey.layout()))?;
-        let mut columns = match self.columns.is_empty() {
-            true => (0..survey.names().len()).collect(),
-            false => find_columns(survey.names(), &self.columns)?,
+        let mut columns = match &self.model {
+            _ if !self.columns.is_empty() => find_columns(survey.names(), &self.columns)?,
+            Some(model) => model.columns_in(survey)?,
+            None => (0..survey.names().len()).collect(),
         };
         let without = find_columns(survey.names(), &self.without)?;
         columns.retain(|column| !without.contains(column));
@@ -176,9 +179,16 @@ impl<'a> RecipeBuilder<'a> {
         let is_ph =
             |at: usize| if ph.is_empty() { named_like_ph(&known[at]) } else { ph.contains(&at) };
         let mut steps: Vec<_> = (0..known.len()).map(|at| self.preset.step(is_ph(at))).collect();
+        let groups = self.model.as_ref().map_or(1, Recipe::groups);
+        let model = self.model.iter().flat_map(|model| model.names.iter().zip(&model.steps));
+        for (name, step) in model {
+            if let Ok(column) = find_column(known, name) {
+                steps[column] = *step;
+            }
+        }
         for (number, (names, change)) in self.changes.iter().enumerate() {
             for column in find_columns(known, names)? {
-                change.apply(&mut steps[column], number + 1)?;
+                change.apply(&mut steps[column], groups + number)?;
             }
         }
         let names = columns.iter().map(|&column| known[column].clone()).collect();
@@ -189,6 +199,13 @@ impl<'a> RecipeBuilder<'a> {
             return Err(recipe.refusal(column, reason.into()));
         }
         Ok(recipe)
+    }
+}
+
+/// Starts from the columns and steps of a fitted recipe, to fit them again.
+impl From<&Recipe> for RecipeBuilder<'_> {
+    fn from(recipe: &Recipe) -> Self {
+        Self { model: Some(recipe.clone()), ..Self::default() }
     }
 }
 

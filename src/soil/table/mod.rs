@@ -2,6 +2,7 @@
 
 mod assay;
 mod bits;
+mod lab;
 mod names;
 mod text;
 
@@ -9,6 +10,7 @@ use ndarray::{Array2, ArrayView2};
 
 pub use assay::{Assay, Censored};
 pub(crate) use bits::Bits;
+pub(crate) use lab::Lab;
 pub(crate) use names::{find_column, find_columns, name_words, owned_names, require_distinct};
 pub use text::TextColumn;
 
@@ -40,15 +42,6 @@ pub struct Table {
     label: Option<usize>,
     lab: Lab,
     notes: Vec<String>,
-}
-
-/// What a laboratory's marks said. Cells are numbered row by row.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Lab {
-    /// One for each column, or none at all.
-    pub assays: Vec<Assay>,
-    pub below: Bits,
-    pub above: Bits,
 }
 
 impl Table {
@@ -96,12 +89,14 @@ impl Table {
     /// Adds what a reader found beside the numbers.
     #[cfg(feature = "csv")]
     pub(crate) fn annotated(
-        self,
+        mut self,
         texts: Vec<TextColumn>,
         label: Option<usize>,
-        lab: Lab,
+        mut lab: Lab,
         notes: Vec<String>,
     ) -> Self {
+        let values = self.values.as_slice_mut().expect("a reader's values lie row by row");
+        lab.settle(values, self.names.len());
         Self { texts, label, lab, notes, ..self }
     }
 
@@ -148,6 +143,15 @@ impl Table {
         let cell = inside.then(|| row * self.names.len() + column)?;
         let below = self.lab.below.contains(cell).then_some(Censored::Below);
         below.or(self.lab.above.contains(cell).then_some(Censored::Above))
+    }
+
+    /// A column's reporting step: the largest that its measured values are all multiples of, such
+    /// as 0.01 or 10. It takes a pass over the column for each decimal.
+    ///
+    /// `None` if there are no such values, or they have more digits than an `f32` keeps.
+    pub fn step(&self, column: usize) -> Option<f64> {
+        let values = (column < self.names.len()).then(|| self.values.column(column))?;
+        assay::step(values, |row| self.censored(row, column).is_none())
     }
 }
 
