@@ -73,8 +73,7 @@ impl<'a> Lines<'a> {
         let end = start + out.len();
         for block in start / block_width..end.div_ceil(block_width) {
             let west = block * block_width;
-            let width = block_width.min(grid.width - west);
-            let columns = start.max(west)..end.min(west + width);
+            let columns = start.max(west)..end.min(west + block_width);
             let out = &mut out[columns.start - start..columns.end - start];
             let number = (plane * down + self.block_row) * across + block;
             if storage.absent[number] {
@@ -84,12 +83,10 @@ impl<'a> Lines<'a> {
             let decoded = match &mut self.blocks[plane * across + block] {
                 Some(decoded) => decoded,
                 empty => {
-                    let decoded = self.decoder.read_chunk(number as u32);
-                    let decoded = decoded.map_err(decoder::failed(&self.image.path))?;
-                    empty.insert(unpack(decoded, storage.bits, width * step))
+                    empty.insert(decode(&mut self.decoder, self.image, number, block_width * step)?)
                 }
             };
-            let first = (line % block_height * width + columns.start - west) * step;
+            let first = (line % block_height * block_width + columns.start - west) * step;
             conversion.run(decoded, first + sample..first + out.len() * step, out);
         }
         Ok(())
@@ -137,16 +134,24 @@ impl Conversion<'_> {
     }
 }
 
-/// Gives samples of under 8 bits a byte each. They are packed high bit first, in lines of `count`.
-fn unpack(block: DecodingResult, bits: usize, count: usize) -> DecodingResult {
-    match block {
-        DecodingResult::U8(packed) if bits < 8 => {
-            let lines = packed.chunks((count * bits).div_ceil(8));
-            let sample = |line: &[u8], bit: usize| line[bit / 8] << (bit % 8) >> (8 - bits);
-            DecodingResult::U8(
-                lines.flat_map(|line| (0..count).map(move |i| sample(line, i * bits))).collect(),
-            )
-        }
-        block => block,
+/// Decodes a block that has `count` samples a line, and gives those of under 8 bits a byte each.
+fn decode(
+    decoder: &mut Decoder,
+    image: &Image,
+    number: usize,
+    count: usize,
+) -> Result<DecodingResult> {
+    let bits = image.storage.bits;
+    let (mut block, line_bytes) = (DecodingResult::U8(Vec::new()), (count * bits).div_ceil(8));
+    // An edge tile keeps its padding. To drop it the decoder would read in small pieces, and its LZW
+    // reader then takes the end of some sound streams for damage.
+    let decoded = decoder.read_chunk_to_buffer(&mut block, number as u32, line_bytes);
+    decoded.map_err(decoder::failed(&image.path))?;
+    if let (DecodingResult::U8(packed), ..8) = (&mut block, bits) {
+        let sample = |line: &[u8], bit: usize| line[bit / 8] << (bit % 8) >> (8 - bits);
+        let lines = packed.chunks(line_bytes);
+        *packed =
+            lines.flat_map(|line| (0..count).map(move |at| sample(line, at * bits))).collect();
     }
+    Ok(block)
 }
