@@ -136,7 +136,7 @@ impl Input {
     }
 
     fn table(&self, extra: &[&str]) -> Result<Table> {
-        let mut builder = CsvReader::builder().columns(&self.columns).text(extra);
+        let mut builder = CsvReader::builder().columns(&self.columns).include(extra);
         if let Some((x, y)) = &self.coordinates {
             builder = builder.coordinates(x, y);
         }

@@ -50,10 +50,10 @@ pub fn classes(seed: u64) -> Raster {
     let values = soil.values();
     let classes = values.rows().into_iter().map(|row| match [row[0], row[1], row[3], row[4]] {
         [clay, ..] if clay.is_nan() => f32::NAN,
-        [_, _, 35.0.., _] => 1.0,
-        [40.0.., ..] => 2.0,
-        [_, 55.0.., ..] => 3.0,
-        [.., ..6.0] => 4.0,
+        [_, _, (35.0..), _] => 1.0,
+        [(40.0..), ..] => 2.0,
+        [_, (55.0..), ..] => 3.0,
+        [.., (..6.0)] => 4.0,
         _ => 5.0,
     });
     Raster::new(soil.grid().clone(), classes.collect()).expect("a class a cell")
