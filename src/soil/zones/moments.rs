@@ -1,0 +1,171 @@
+//! Each zone's running sums, from which its centre and covariance follow.
+//!
+//! Only the points that change zone are added and subtracted. The sums are integers and therefore
+//! exact: they depend on a zone's points, never on how these got there.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use nalgebra::Dim;
+use ndarray::{Array2, Axis};
+
+use super::lanes::Assignment;
+use crate::simd::{self, Kernel, Lanes};
+
+/// Up to this many columns, what each point adds to the sums is worked out once and looked up.
+const TABLED_COLUMNS: usize = 6;
+
+/// Sums that are added as one vector.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Block([i64; 8]);
+
+/// What each point adds to its zone: 1, its values, and their products in the order of [`pairs`].
+pub(super) struct Terms {
+    /// The points, one after another, as whole multiples of `units`.
+    whole: Vec<i32>,
+    /// For each column, about the finest step at which a sum of squares fits an `i64`.
+    units: Vec<f64>,
+    /// Each point's terms without and with the products of different columns, if columns are few.
+    tables: [Vec<Block>; 2],
+}
+
+impl Terms {
+    pub fn new(centred: &Array2<f32>) -> Self {
+        let columns = centred.ncols();
+        let squares = centred.fold_axis(Axis(0), 0.0, |sum, &x| sum + f64::from(x).powi(2));
+        let units = squares.mapv(|sum| (sum / 2f64.powi(61)).sqrt()).to_vec();
+        let values = centred.iter().zip(units.iter().cycle());
+        let whole: Vec<i32> =
+            values.map(|(&x, unit)| (f64::from(x) / unit).round() as i32).collect();
+        let tabled = if columns <= TABLED_COLUMNS { centred.nrows() } else { 0 };
+        let tables = [false, true].map(|full| {
+            let mut table = vec![Block::zeroed(); tabled * blocks(columns, full)];
+            for (line, point) in table.chunks_mut(blocks(columns, full)).zip(whole.chunks(columns))
+            {
+                add_terms(cast_slice_mut(line), point, full, 1);
+            }
+            table
+        });
+        Self { whole, units, tables }
+    }
+}
+
+/// Adds a point's terms to `line`, or with a `sign` of -1 takes them away.
+#[inline(always)]
+fn add_terms(line: &mut [i64], point: &[i32], full: bool, sign: i32) {
+    let mut rest = line;
+    let mut add = |factor: i32, values: &[i32]| {
+        let sums = rest.split_off_mut(..values.len()).unwrap_or_default();
+        for (sum, &value) in sums.iter_mut().zip(values) {
+            *sum = sum.wrapping_add(i64::from(sign * factor) * i64::from(value));
+        }
+    };
+    add(1, &[1]);
+    add(1, point);
+    for (i, &value) in point.iter().enumerate() {
+        add(value, &point[if full { 0 } else { i }..=i]);
+    }
+}
+
+/// For each zone, the sums of its points' [`Terms`].
+pub(super) struct Moments<'a, D> {
+    terms: &'a Terms,
+    columns: D,
+    full: bool,
+    /// A line for points without a zone, which is never read, then one for each zone.
+    sums: Vec<Block>,
+}
+
+impl<'a, D: Dim> Moments<'a, D> {
+    pub fn new(terms: &'a Terms, columns: D, full: bool, zones: usize) -> Self {
+        let sums = vec![Block::zeroed(); (zones + 1) * blocks(columns.value(), full)];
+        Self { terms, columns, full, sums }
+    }
+
+    /// Follows the last change of `assignment`.
+    pub fn update(&mut self, assignment: &Assignment) {
+        match self.full {
+            true => simd::run(Update::<D, true>(self, assignment)),
+            false => simd::run(Update::<D, false>(self, assignment)),
+        }
+    }
+
+    fn line(&self, zone: usize) -> &[i64] {
+        let len = blocks(self.columns.value(), self.full);
+        cast_slice(&self.sums[(zone + 1) * len..][..len])
+    }
+
+    pub fn size(&self, zone: usize) -> usize {
+        self.line(zone)[0] as usize
+    }
+
+    /// A hash of the zone's sums, which stands for its set of points.
+    pub fn hash(&self, zone: usize) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.line(zone).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Writes the mean of a zone that has points, and its covariances in the order of [`pairs`].
+    #[inline]
+    pub fn describe(&self, zone: usize, centre: &mut [f64], covariances: &mut [f64]) {
+        let (sums, products) = self.line(zone)[1..].split_at(self.columns.value());
+        let (share, units) = (1.0 / self.size(zone) as f64, &self.terms.units);
+        for ((centre, &sum), unit) in centre.iter_mut().zip(sums).zip(units) {
+            *centre = sum as f64 * unit * share;
+        }
+        pairs(sums.len(), self.full).enumerate().for_each(|(at, (i, j))| {
+            let mean_product = products[at] as f64 * units[i] * units[j] * share;
+            covariances[at] = mean_product - centre[i] * centre[j];
+        });
+    }
+}
+
+/// It names no lanes: the compiler vectorises it with the back end's instructions.
+struct Update<'a, 'b, D, const FULL: bool>(&'a mut Moments<'b, D>, &'a Assignment);
+
+impl<D: Dim, const FULL: bool> Kernel for Update<'_, '_, D, FULL> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, _: L) {
+        let Self(Moments { terms, columns, sums, .. }, assignment) = self;
+        let (columns, len) = (columns.value(), blocks(columns.value(), FULL));
+        let (sums, table) = (sums.as_mut_slice(), terms.tables[usize::from(FULL)].as_slice());
+        for (point, from, to) in assignment.moves() {
+            for (zone, sign) in [(from, -1), (to, 1)] {
+                let line = &mut sums[usize::from(zone.wrapping_add(1)) * len..][..len];
+                if columns > TABLED_COLUMNS {
+                    let values = &terms.whole[point * columns..][..columns];
+                    add_terms(cast_slice_mut(line), values, FULL, sign);
+                    continue;
+                }
+                for (Block(sums), &Block(terms)) in
+                    line.iter_mut().zip(&table[point * len..][..len])
+                {
+                    *sums =
+                        std::array::from_fn(|i| sums[i].wrapping_add(i64::from(sign) * terms[i]));
+                }
+            }
+        }
+    }
+}
+
+/// The rows and columns of a matrix's lower triangle if `full`, or else of its diagonal.
+#[inline(always)]
+pub(super) fn pairs(columns: usize, full: bool) -> impl Iterator<Item = (usize, usize)> {
+    (0..columns).flat_map(move |i| (if full { 0 } else { i }..i + 1).map(move |j| (i, j)))
+}
+
+/// The length of [`pairs`].
+#[inline(always)]
+pub(super) fn pair_count(columns: usize, full: bool) -> usize {
+    if full { columns * (columns + 1) / 2 } else { columns }
+}
+
+/// The blocks in a line of sums.
+#[inline(always)]
+fn blocks(columns: usize, full: bool) -> usize {
+    (1 + columns + pair_count(columns, full)).div_ceil(8)
+}

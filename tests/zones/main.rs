@@ -1,0 +1,7 @@
+//! Management zones.
+
+#![cfg(feature = "zones")]
+
+#[cfg(feature = "csv")]
+mod farms;
+mod search;
