@@ -1,7 +1,7 @@
 //! Progress reports and cancellation for long work.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
 
@@ -33,12 +33,40 @@ impl Monitor<'_> {
         self.check()
     }
 
+    /// Starts a stage of `total` units, which many threads may advance.
+    pub fn stage(&self, name: &'static str, total: usize) -> Result<Stage<'_>> {
+        self.report(name, 0, total)?;
+        Ok(Stage { monitor: self, name, total, done: Mutex::new(0) })
+    }
+
+    /// For a step whose own stages would only confuse.
+    pub fn without_progress(&self) -> Self {
+        Self { progress: None, cancel: self.cancel.clone() }
+    }
+
     /// Fails if the caller has cancelled.
     pub fn check(&self) -> Result<()> {
         match &self.cancel {
             Some(cancel) if cancel() => Err(Error::Cancelled),
             _ => Ok(()),
         }
+    }
+}
+
+pub(crate) struct Stage<'a> {
+    monitor: &'a Monitor<'a>,
+    name: &'static str,
+    total: usize,
+    /// Held while reporting, so that counts arrive in order.
+    done: Mutex<usize>,
+}
+
+impl Stage<'_> {
+    /// Reports `units` more as done, then fails if the caller has cancelled.
+    pub fn advance(&self, units: usize) -> Result<()> {
+        let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += units;
+        self.monitor.report(self.name, *done, self.total)
     }
 }
 

@@ -109,3 +109,11 @@ impl Means {
         (0..self.counts.len()).filter(|&cluster| self.counts[cluster] == 0).collect()
     }
 }
+
+/// The mean of `rows`.
+pub fn mean(rows: &[f32], columns: usize) -> Vec<f32> {
+    let (mut means, mut mean) = (Means::new(1, columns), vec![0.0; columns]);
+    rows.chunks(columns).for_each(|row| means.add(0, row));
+    means.move_centroids(&mut mean);
+    mean
+}

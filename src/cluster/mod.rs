@@ -8,8 +8,8 @@ mod random;
 mod seeding;
 mod tiles;
 
-pub(crate) use kmeans::{Means, kmeans, refine};
-pub(crate) use nearest::{Ranked, nearest};
+pub(crate) use kmeans::{Means, kmeans, mean, refine};
+pub(crate) use nearest::nearest;
 pub(crate) use random::{Rng, rng, sample};
 pub(crate) use seeding::seed_centroids;
 pub(crate) use tiles::{Column, TILE, Tiles, fill_tile};

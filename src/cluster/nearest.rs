@@ -8,12 +8,19 @@ use crate::simd::{self, Floats, Kernel, Lanes};
 pub struct Ranked {
     pub distances: Column,
     centroids: Column,
+    /// The centroids' numbers again, if there are at most 256.
+    bytes: [u8; TILE],
 }
 
 impl Ranked {
     #[inline]
     pub fn centroid(&self, row: usize) -> usize {
         self.centroids.0[row % TILE] as u32 as usize
+    }
+
+    /// Each row's centroid, if there are at most 256.
+    pub fn bytes(&self) -> [u8; TILE] {
+        self.bytes
     }
 }
 
@@ -47,10 +54,15 @@ impl<const N: usize> Kernel for Nearest<'_, N> {
             best.offer(distances(lanes, self.tile, [centroid])[0]);
         }
 
-        let mut ranks = [Ranked { distances: Column::ZERO, centroids: Column::ZERO }; N];
+        let mut ranks =
+            [Ranked { distances: Column::ZERO, centroids: Column::ZERO, bytes: [0; TILE] }; N];
         for (i, rank) in ranks.iter_mut().enumerate() {
             rank.distances = Column::store(best.distances[i]);
             rank.centroids = Column::store(best.centroids[i]);
+            for (bytes, centroids) in rank.bytes.as_chunks_mut().0.iter_mut().zip(best.centroids[i])
+            {
+                *bytes = centroids.to_bytes();
+            }
         }
         ranks
     }

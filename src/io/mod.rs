@@ -4,8 +4,12 @@
 mod csv;
 #[cfg(feature = "geotiff")]
 mod geotiff;
+#[cfg(feature = "npy")]
+mod npy;
 
 #[cfg(feature = "csv")]
 pub use self::csv::*;
 #[cfg(feature = "geotiff")]
 pub use geotiff::*;
+#[cfg(feature = "npy")]
+pub use npy::{read_npy, write_npy};

@@ -12,11 +12,13 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod backend;
+mod distance;
 mod lanes;
 mod portable;
 mod prefetch;
 
 pub use backend::Backend;
 pub(crate) use backend::{Kernel, run};
+pub(crate) use distance::{squared_distance, squared_gap, squared_length};
 pub(crate) use lanes::{BYTES, Bytes, FLOATS, Floats, Lanes, Line};
 pub(crate) use prefetch::prefetch;

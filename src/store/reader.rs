@@ -101,6 +101,20 @@ impl Reader {
         slab.at(0)
     }
 
+    /// A section of finite numbers.
+    pub fn floats(&self, name: &str) -> Result<Vec<f32>> {
+        let values = self.array::<f32>(name)?;
+        self.require(values.iter().fold(true, |all, value| all & value.is_finite()), name)?;
+        Ok(values.to_vec())
+    }
+
+    /// The bounds of one or more ranges that follow each other from 0, none of them empty.
+    pub fn bounds(&self, name: &str) -> Result<Vec<usize>> {
+        let bounds = self.array::<u32>(name)?;
+        self.require(matches!(*bounds, [0, _, ..]) && bounds.is_sorted_by(|a, b| a < b), name)?;
+        Ok(bounds.iter().map(|&bound| bound as usize).collect())
+    }
+
     pub fn strings(&self, name: &str) -> Result<Vec<String>> {
         let bytes = self.array::<u8>(name)?;
         let (mut rest, mut strings) = (&*bytes, Vec::new());

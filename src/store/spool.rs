@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,32 +13,45 @@ use super::atomic::folder_of;
 use super::bytes::Bytes;
 use crate::error::{Error, Result};
 
-/// An array that is appended to in a nameless file, which vanishes however the process ends.
-pub struct Spool<T> {
-    file: BufWriter<File>,
-    target: PathBuf,
-    item: PhantomData<T>,
+/// An array that is appended to, and then read.
+pub enum Spool<T> {
+    /// In a nameless file, which vanishes however the process ends.
+    Disk {
+        file: BufWriter<File>,
+        target: PathBuf,
+    },
+    Memory(Vec<T>),
 }
 
 impl<T: Pod> Spool<T> {
-    /// Spools in the folder of `target`, since the system's temporary folder may lie in memory.
-    pub fn beside(target: &Path) -> Result<Self> {
+    /// Spools in the folder of `target`, or without one in memory. The system's temporary folder
+    /// would not do, since it may itself lie in memory.
+    pub fn new(target: Option<&Path>) -> Result<Self> {
+        let Some(target) = target else { return Ok(Self::Memory(Vec::new())) };
         let file = tempfile::tempfile_in(folder_of(target)).map_err(Error::io(target))?;
-        let file = BufWriter::with_capacity(1 << 18, file);
-        Ok(Self { file, target: target.into(), item: PhantomData })
+        Ok(Self::Disk { file: BufWriter::with_capacity(1 << 18, file), target: target.into() })
     }
 
+    #[inline]
     pub fn extend(&mut self, items: &[T]) -> Result<()> {
-        self.file.write_all(bytemuck::cast_slice(items)).map_err(Error::io(&self.target))
+        match self {
+            Self::Disk { file, target } => {
+                file.write_all(bytemuck::cast_slice(items)).map_err(Error::io(target))?
+            }
+            Self::Memory(held) => held.extend_from_slice(items),
+        }
+        Ok(())
     }
 
-    /// Maps what was written.
     #[allow(unsafe_code)]
-    pub fn finish(mut self) -> Result<Slab<T>> {
-        let failed = Error::io(&self.target);
-        self.file.flush().map_err(failed)?;
+    pub fn finish(self) -> Result<Slab<T>> {
+        let (mut file, target) = match self {
+            Self::Disk { file, target } => (file, target),
+            Self::Memory(held) => return Slab::new(&held),
+        };
+        file.flush().map_err(Error::io(&target))?;
         // SAFETY: the file has no name, and its only handle is dropped without another write.
-        let map = unsafe { Mmap::map(self.file.get_ref()) }.map_err(failed)?;
+        let map = unsafe { Mmap::map(file.get_ref()) }.map_err(Error::io(&target))?;
         let len = map.len() / size_of::<T>();
         Ok(Slab::within(Arc::new(Bytes::trusted(map)), 0, len))
     }

@@ -11,7 +11,7 @@ use super::write_atomically;
 use crate::error::{Error, Result};
 
 /// The sections of a file. It borrows large arrays until [`save`](Self::save).
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Writer<'a> {
     prefix: String,
     sections: Vec<(String, Cow<'a, [u8]>)>,
@@ -29,6 +29,11 @@ impl<'a> Writer<'a> {
 
     pub fn value<T: Pod>(&mut self, name: &str, value: T) {
         self.copy(name, &[value]);
+    }
+
+    /// The bounds of ranges that follow each other, as `u32`s.
+    pub fn bounds(&mut self, name: &str, bounds: &[usize]) {
+        self.copy(name, &bounds.iter().map(|&bound| bound as u32).collect::<Vec<_>>());
     }
 
     /// Each string is UTF-8 after its length as a `u32`.

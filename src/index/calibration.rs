@@ -1,0 +1,178 @@
+//! Measuring the reach that each recall takes.
+//!
+//! Some of the rows serve as queries. For each of a query's true neighbours, three numbers say how
+//! far a search must reach to open its group, scan its list and measure it. The reach for a recall is
+//! then read from those numbers, with no trial searches.
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::candidates::Request;
+use super::part::Part;
+use super::probe::{Aim, Probe};
+use super::query::Scratch;
+use super::reach::{Calibration, DEPTHS, MISSES, Reach, group_unit, unit};
+use crate::cluster::{self, Rng};
+use crate::error::Result;
+use crate::knob;
+use crate::progress::Monitor;
+use crate::quantize::Model;
+use crate::simd::{self, Kernel, Lanes};
+
+/// A part of up to this many rows is searched exactly, which takes no longer.
+const SMALL: usize = 4096;
+
+/// The queries for each of [`DEPTHS`]. Deep ones cost more, and each says more.
+const QUERIES: [usize; 4] = [1536, 1024, 384, 96];
+
+/// The neighbours of a query that are examined for each depth, evenly spread.
+const EXAMINED: usize = 25;
+
+/// What it takes to find one true neighbour.
+struct Need {
+    lists: f32,
+    rows: f32,
+    /// The squared distances of the k-th neighbour, the first list and the first group.
+    kth: f32,
+    first_list: f32,
+    first_group: f32,
+    /// How much farther its own group is, or 0 if that is opened anyway.
+    group_gap: f32,
+}
+
+impl Need {
+    /// Groups are opened for the sake of lists, so this depends on how far those are followed.
+    fn groups(&self, lists: f32) -> f32 {
+        let last_list = Reach { lists, ..Reach::NEAR }.last_list(self.first_list, self.kth);
+        ratio(self.group_gap, group_unit(last_list, self.first_group))
+    }
+}
+
+pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box<Calibration>>> {
+    if part.positions() <= SMALL {
+        return Ok(None);
+    }
+    let rng = |stream: usize| cluster::rng(seed, (2 << 32) + stream as u64);
+    let picks = cluster::sample(&mut rng(0), part.positions(), QUERIES[0]);
+    let stage = monitor.stage("calibrating", picks.len())?;
+    let examined = picks.par_iter().enumerate().map(|(number, &position)| {
+        let depths = QUERIES.iter().take_while(|&&queries| number < queries).count();
+        let query = stand_in(part, position, &mut rng(1 + number))?;
+        let needs =
+            Scratch::with(|scratch| examine(part, &query, position, &DEPTHS[..depths], scratch));
+        stage.advance(1).and(needs)
+    });
+    let examined = examined.collect::<Result<Vec<_>>>()?;
+
+    let levels: Vec<_> = (0..DEPTHS.len())
+        .into_par_iter()
+        .map(|level| {
+            let needs: Vec<&Need> =
+                examined.iter().filter_map(|query| query.get(level)).flatten().collect();
+            MISSES.map(|miss| reach_for(&needs, miss))
+        })
+        .collect();
+    if knob("SHOW", 0.0) > 0.0 {
+        for l in &levels {
+            eprintln!("{:?} {:?}", l[3], l[5]);
+        }
+    }
+    Ok(Some(Box::new(Calibration(std::array::from_fn(|level| levels[level])))))
+}
+
+/// A query like the row at `position`. A decoded row lies suspiciously close to the centroids, so it
+/// gets back as much error as coding took away.
+fn stand_in(part: &Part, position: usize, rng: &mut Rng) -> Result<Vec<f32>> {
+    let mut query = part.vectors(position..position + 1)?.into_owned();
+    if part.kept.is_none() {
+        let each = part.lists[part.list_of(position)].error / (query.len() as f32).sqrt();
+        query.iter_mut().for_each(|value| *value += if rng.random() { each } else { -each });
+    }
+    Ok(query)
+}
+
+/// The needs of a query's neighbours at each of `depths`, its `own` row left out.
+fn examine(
+    part: &Part,
+    query: &[f32],
+    own: usize,
+    depths: &[usize],
+    scratch: &mut Scratch,
+) -> Result<Vec<Vec<Need>>> {
+    let (model, deepest) = (part.model(), depths[depths.len() - 1]);
+    // In many columns a coding error is never aimed straight at the query, and allowing for that
+    // would mean measuring every row.
+    let aimed = (knob("AIM", 4.0) / (query.len() as f32).sqrt()).min(1.0);
+    scratch.search(part, Request::plain(query, deepest + 1), Aim::Bounds(aimed))?;
+    let others = scratch.shortlist.finish().filter(|&(_, position)| position as usize != own);
+    let neighbours: Vec<(f32, u32)> = others.take(deepest).collect();
+    let point = simd::run(Start { probe: &mut scratch.probe, model, query });
+    let walk = &scratch.probe.walk;
+    let from_query =
+        |other: &[f32]| point.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
+
+    let need = |kth: f32, position: usize| {
+        let list = part.list_of(position);
+        let mut centroid = vec![0.0; query.len()];
+        model.tree.centroid(list, &mut centroid);
+        let group = from_query(model.tree.centre(model.tree.group_of(list)));
+        let excess = from_query(&part.decoded(position)?).sqrt() - kth.sqrt();
+        // These sums round differently from the walk's own.
+        let gap = |far: f32, near: f32| if far <= near * 1.0001 { 0.0 } else { far - near };
+        Ok(Need {
+            lists: ratio(gap(from_query(&centroid), walk.first_list), unit(kth, walk.first_list)),
+            rows: if part.kept.is_some() { ratio(excess, part.lists[list].error) } else { 0.0 },
+            kth,
+            first_list: walk.first_list,
+            first_group: walk.first_group,
+            group_gap: if gap(group, walk.last_probe) == 0.0 {
+                0.0
+            } else {
+                group - walk.first_group
+            },
+        })
+    };
+    let at_depth = |&depth: &usize| {
+        let nearest = &neighbours[..depth.min(neighbours.len())];
+        let spread =
+            nearest.iter().rev().skip(depth / EXAMINED / 2).step_by(depth.div_ceil(EXAMINED));
+        spread.map(|&(_, position)| need(nearest[nearest.len() - 1].0, position as usize)).collect()
+    };
+    depths.iter().map(at_depth).collect()
+}
+
+/// `part / whole`, but never negative, infinite or NaN.
+fn ratio(part: f32, whole: f32) -> f32 {
+    if part > 0.0 { (part / whole).min(1e3) } else { 0.0 }
+}
+
+/// A reach that leaves no more than `miss` of the needs unmet. Lists cost the most to widen, so they
+/// get most of the misses.
+fn reach_for(needs: &[&Need], miss: f32) -> Reach {
+    let allowed = |share: f32| (share * miss * needs.len() as f32) as usize;
+    // The least value that all but `allowed` of `values` are within.
+    let cut = |mut values: Vec<f32>, allowed: usize| match allowed < values.len() {
+        true => *values.select_nth_unstable_by(allowed, |a, b| b.total_cmp(a)).1,
+        false => 0.0,
+    };
+    let lists = cut(needs.iter().map(|need| need.lists).collect(), allowed(knob("SL", 0.7)));
+    let scanned = || needs.iter().filter(|need| need.lists <= lists);
+    let groups = cut(scanned().map(|need| need.groups(lists)).collect(), allowed(knob("SG", 0.15)));
+    let rows = cut(scanned().map(|need| need.rows).collect(), allowed(knob("SR", 0.15)));
+    Reach { lists, groups, rows }
+}
+
+struct Start<'a> {
+    probe: &'a mut Probe,
+    model: &'a Model,
+    query: &'a [f32],
+}
+
+impl Kernel for Start<'_> {
+    type Output = Vec<f32>;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> Vec<f32> {
+        self.probe.start(lanes, self.model, self.query).to_vec()
+    }
+}

@@ -1,0 +1,158 @@
+//! The second half of a build: laying encoded rows out list by list.
+
+use ndarray::{ArrayView1, ArrayView2};
+use rayon::prelude::*;
+
+use super::Metric;
+use super::part::List;
+use crate::error::Result;
+use crate::input::first_error;
+use crate::progress::Stage;
+use crate::quantize::Codebook;
+use crate::simd::{self, BYTES};
+use crate::store::SlabMut;
+
+/// Whether two subspaces share a stored byte, the first in its low half.
+#[inline]
+pub fn has_nibbles(codebook: &Codebook) -> bool {
+    codebook.centroids() <= 16
+}
+
+/// The bytes in a stored code.
+#[inline]
+pub fn code_bytes(codebook: &Codebook) -> usize {
+    if has_nibbles(codebook) { codebook.subspaces().div_ceil(2) } else { codebook.subspaces() }
+}
+
+/// Turns codes of a byte a subspace into stored ones.
+pub fn pack_nibbles(codebook: &Codebook, codes: &[u8], stored: &mut [u8]) {
+    if !has_nibbles(codebook) {
+        return stored.copy_from_slice(codes);
+    }
+    for (code, stored) in
+        codes.chunks(codebook.subspaces()).zip(stored.chunks_mut(code_bytes(codebook)))
+    {
+        let (pairs, odd) = code.as_chunks();
+        stored.iter_mut().zip(pairs).for_each(|(byte, [low, high])| *byte = low | high << 4);
+        stored[pairs.len()..].copy_from_slice(odd);
+    }
+}
+
+/// Turns one stored code into a byte a subspace.
+pub fn unpack_nibbles(codebook: &Codebook, stored: Vec<u8>) -> Vec<u8> {
+    if !has_nibbles(codebook) {
+        return stored;
+    }
+    (0..codebook.subspaces())
+        .map(|subspace| stored[subspace / 2] >> (subspace % 2 * 4) & 15)
+        .collect()
+}
+
+/// Encoded rows in any order.
+pub struct Unsorted<'a> {
+    /// Row numbers if absent.
+    pub ids: Option<ArrayView1<'a, u64>>,
+    pub codes: ArrayView2<'a, u8>,
+    /// With no columns if vectors are not kept.
+    pub vectors: ArrayView2<'a, f32>,
+    /// What has still to be applied to the vectors.
+    pub metric: Metric,
+}
+
+/// The sections of a [`Part`](super::part::Part) for some consecutive lists.
+pub struct Packed {
+    pub codes: SlabMut<u8>,
+    pub ids: SlabMut<u64>,
+    pub vectors: SlabMut<f32>,
+    pub boxes: SlabMut<f32>,
+}
+
+/// One list's share of a [`Packed`].
+struct Share<'a> {
+    rows: &'a [u32],
+    codes: &'a mut [u8],
+    ids: &'a mut [u64],
+    vectors: &'a mut [f32],
+    bounds: &'a mut [f32],
+}
+
+/// Row numbers sorted by list, given each row's place in `lists`.
+pub fn order_by_list(lists: &[List], homes: impl ExactSizeIterator<Item = usize>) -> Vec<u32> {
+    let mut next: Vec<u32> = lists.iter().map(|list| list.start - lists[0].start).collect();
+    let mut order = vec![0; homes.len()];
+    for (list, row) in homes.zip(0..) {
+        order[next[list] as usize] = row;
+        next[list] += 1;
+    }
+    order
+}
+
+impl Unsorted<'_> {
+    /// Lays out `lists`, whose rows are those of `order`, on the caller's pool.
+    pub fn pack(&self, lists: &[List], mut order: &[u32], stage: &Stage) -> Result<Packed> {
+        let (bytes, columns) = (self.codes.ncols(), self.vectors.ncols());
+        let mut packed = Packed {
+            codes: SlabMut::zeroed(order.len() * bytes + BYTES)?,
+            ids: SlabMut::zeroed(order.len())?,
+            vectors: SlabMut::zeroed(order.len() * columns)?,
+            boxes: SlabMut::zeroed(lists.len() * 2 * columns)?,
+        };
+        let (mut codes, mut ids) = (&mut *packed.codes, &mut *packed.ids);
+        let (mut vectors, mut boxes) = (&mut *packed.vectors, &mut *packed.boxes);
+        let share = |list: &List| {
+            let len = list.len as usize;
+            Some(Share {
+                rows: order.split_off(..len)?,
+                codes: codes.split_off_mut(..len * bytes)?,
+                ids: ids.split_off_mut(..len)?,
+                vectors: vectors.split_off_mut(..len * columns)?,
+                bounds: boxes.split_off_mut(..2 * columns)?,
+            })
+        };
+        let mut shares: Vec<_> =
+            lists.iter().map(share).collect::<Option<_>>().expect("the lists hold the rows");
+        first_error(shares.par_chunks_mut(64).map(|shares| {
+            shares.iter_mut().for_each(|share| self.fill(share));
+            stage.advance(shares.iter().map(|share| share.rows.len()).sum())
+        }))?;
+        Ok(packed)
+    }
+
+    fn fill(&self, share: &mut Share) {
+        let (bytes, columns) = (self.codes.ncols(), self.vectors.ncols());
+        for (id, &row) in share.ids.iter_mut().zip(share.rows) {
+            *id = self.ids.map_or(row.into(), |ids| ids[row as usize]);
+            simd::prefetch(self.codes.row(row as usize).as_ptr(), bytes);
+        }
+        for (rows, block) in share.rows.chunks(BYTES).zip(share.codes.chunks_mut(BYTES * bytes)) {
+            for (lane, &row) in rows.iter().enumerate() {
+                let code = self.codes.row(row as usize);
+                block
+                    .chunks_exact_mut(rows.len())
+                    .zip(code)
+                    .for_each(|(run, &byte)| run[lane] = byte);
+            }
+        }
+        if share.vectors.is_empty() {
+            return;
+        }
+
+        let (low, high) = share.bounds.split_at_mut(columns);
+        low.fill(f32::MAX);
+        high.fill(f32::MIN);
+        for (i, vector) in share.vectors.chunks_mut(columns).enumerate() {
+            if let Some(&ahead) = share.rows.get(i + 12) {
+                simd::prefetch(
+                    self.vectors.row(ahead as usize).as_ptr().cast(),
+                    4 * columns.min(64),
+                );
+            }
+            self.vectors.row(share.rows[i] as usize).assign_to(&mut *vector);
+            self.metric.scale(vector, columns);
+            for ((low, high), &value) in low.iter_mut().zip(&mut *high).zip(&*vector) {
+                *low = if value < *low { value } else { *low };
+                *high = if value > *high { value } else { *high };
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Rows sorted into the lists of one model.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::lookup::Ids;
+use super::marks::Marks;
+use super::packing::{code_bytes, unpack_nibbles};
+use crate::error::{Error, Result};
+use crate::quantize::{IvfPq, Model};
+use crate::simd::{self, BYTES};
+use crate::store::{Array, Reader, Slab, Writer};
+
+/// Rows that never move. A row's *position* is its place here, list after list.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub quantizer: IvfPq,
+    pub lists: Array<List>,
+    /// For each group, how far from its centre any of its rows lies.
+    pub extents: Vec<f32>,
+    /// Each list in blocks of 64 rows, the last one shorter; each block with the first byte of all
+    /// its codes, then the second, and so on. 64 bytes of padding let any run be loaded whole.
+    pub codes: Slab<u8>,
+    pub ids: Ids,
+    pub kept: Option<Kept>,
+    pub removed: Marks,
+}
+
+/// What a part that keeps its vectors has besides.
+#[derive(Clone, Debug)]
+pub struct Kept {
+    pub vectors: Slab<f32>,
+    /// For each list, the lowest value in each column, then the highest.
+    pub boxes: Slab<f32>,
+}
+
+/// Where a list's rows are, and how closely the model fits them.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct List {
+    pub start: u32,
+    pub len: u32,
+    /// No row is farther from the centroid; without kept vectors, no decoded row is.
+    pub radius: f32,
+    /// The root mean square of the distance from a row to its decoded code.
+    pub error: f32,
+    /// The largest such distance.
+    pub worst_error: f32,
+}
+
+impl List {
+    #[inline]
+    pub fn positions(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+impl Part {
+    pub fn new(
+        quantizer: IvfPq,
+        lists: &[List],
+        codes: Slab<u8>,
+        ids: Slab<u64>,
+        kept: Option<Kept>,
+    ) -> Result<Self> {
+        let Model { tree, codebook, .. } = &*quantizer.0;
+        let extent = |group, list: usize| {
+            let mut offset = vec![0.0; codebook.columns()];
+            tree.subtract_offset(group, list, &mut offset);
+            offset.iter().map(|value| value * value).sum::<f32>().sqrt() + lists[list].radius
+        };
+        let of_group =
+            |group| tree.lists_of(group).map(|list| extent(group, list)).fold(0.0, f32::max);
+        let extents = (0..tree.groups()).map(of_group).collect();
+        let (lists, ids) = (Array::new(lists)?, Ids::new(ids)?);
+        Ok(Self { quantizer, lists, extents, codes, ids, kept, removed: Marks::default() })
+    }
+
+    #[inline]
+    pub fn model(&self) -> &Model {
+        &self.quantizer.0
+    }
+
+    #[inline]
+    pub fn columns(&self) -> usize {
+        self.model().codebook.columns()
+    }
+
+    #[inline]
+    pub fn code_bytes(&self) -> usize {
+        code_bytes(&self.model().codebook)
+    }
+
+    /// The number of positions, removed rows included.
+    #[inline]
+    pub fn positions(&self) -> usize {
+        self.ids.by_position.len()
+    }
+
+    /// The number of rows that have not been removed.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.positions() - self.removed.count()
+    }
+
+    /// The position of the row with this id, unless it has been removed.
+    pub fn find(&self, id: u64) -> Result<Option<usize>> {
+        Ok(self.ids.position(id)?.filter(|&position| !self.removed.contains(position)))
+    }
+
+    pub fn list_of(&self, position: usize) -> usize {
+        self.lists.partition_point(|list| list.start as usize <= position) - 1
+    }
+
+    /// Writes the bytes of a row's code, as stored.
+    pub fn stored_code(&self, list: usize, position: usize, code: &mut [u8]) -> Result<()> {
+        let (rows, bytes) = (self.lists[list].positions(), code.len());
+        let lane = (position - rows.start) % BYTES;
+        let (first, width) = (position - lane, BYTES.min(rows.end - (position - lane)));
+        let block = self.codes.get(first * bytes..(first + width) * bytes)?;
+        code.iter_mut().zip(block.chunks_exact(width)).for_each(|(byte, run)| *byte = run[lane]);
+        Ok(())
+    }
+
+    /// A row's list, and its code at a byte a subspace.
+    pub fn code(&self, position: usize) -> Result<(usize, Vec<u8>)> {
+        let (list, mut stored) = (self.list_of(position), vec![0; self.code_bytes()]);
+        self.stored_code(list, position, &mut stored)?;
+        Ok((list, unpack_nibbles(&self.model().codebook, stored)))
+    }
+
+    /// What a row's code stands for, in the model's basis.
+    pub fn decoded(&self, position: usize) -> Result<Vec<f32>> {
+        let ((list, code), mut point) = (self.code(position)?, vec![0.0; self.columns()]);
+        match self.model().decode(list, &code, &mut point) {
+            true => Ok(point),
+            false => Err(Error::damaged("a code names no centroid")),
+        }
+    }
+
+    /// The rows at `positions`: as given if they were kept, and otherwise decoded.
+    pub fn vectors(&self, positions: Range<usize>) -> Result<std::borrow::Cow<'_, [f32]>> {
+        let columns = self.columns();
+        if let Some(kept) = &self.kept {
+            return Ok(kept
+                .vectors
+                .get(positions.start * columns..positions.end * columns)?
+                .into());
+        }
+        let mut rows =
+            positions.map(|position| self.decoded(position)).collect::<Result<Vec<_>>>()?.concat();
+        self.model().basis.undo(&mut rows);
+        Ok(rows.into())
+    }
+
+    /// Runs of up to `most` positions that hold all the rows not removed.
+    pub fn live_runs(&self, most: usize) -> impl Iterator<Item = Range<usize>> {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            let start = (next..self.positions()).find(|&at| !self.removed.contains(at))?;
+            let end = self.positions().min(start + most);
+            next = (start..end).find(|&at| self.removed.contains(at)).unwrap_or(end);
+            Some(start..next)
+        })
+    }
+
+    /// Appends the ids and vectors of the rows not removed.
+    pub fn append_rows(&self, ids: &mut Vec<u64>, rows: &mut Vec<f32>) -> Result<()> {
+        rows.reserve(self.len() * self.columns());
+        for run in self.live_runs(self.positions()) {
+            rows.extend_from_slice(&self.vectors(run.clone())?);
+            ids.extend(self.ids.by_position.get(run)?);
+        }
+        Ok(())
+    }
+
+    /// Starts loading the codes of a list's first rows.
+    #[inline(always)]
+    pub fn prefetch_codes(&self, list: &List) {
+        const MOST: usize = 16 << 10;
+        let bytes = self.code_bytes();
+        simd::prefetch(
+            self.codes.address(list.start as usize * bytes),
+            MOST.min(list.len as usize * bytes),
+        );
+    }
+
+    pub fn write<'a>(&'a self, writer: &mut Writer<'a>) -> Result<()> {
+        self.quantizer.write(writer);
+        writer.array("lists", &self.lists);
+        writer.array("extents", &self.extents);
+        writer.array("removed", self.removed.words());
+        writer.array("codes", self.codes.all()?);
+        writer.array("ids", self.ids.by_position.all()?);
+        writer.array("id_order", self.ids.sorted.all()?);
+        if let Some(kept) = &self.kept {
+            writer.array("boxes", kept.boxes.all()?);
+            writer.array("vectors", kept.vectors.all()?);
+        }
+        Ok(())
+    }
+
+    pub fn read(reader: &Reader, keeps_vectors: bool) -> Result<Self> {
+        let ids = Ids { by_position: reader.slab("ids")?, sorted: reader.slab("id_order")? };
+        let rows = ids.by_position.len();
+        let removed = Marks::from_words(&reader.array("removed")?, rows);
+        let kept = || {
+            Ok::<_, Error>(Kept { vectors: reader.slab("vectors")?, boxes: reader.slab("boxes")? })
+        };
+        let part = Self {
+            quantizer: IvfPq::read(reader)?,
+            lists: reader.array("lists")?,
+            extents: reader.floats("extents")?,
+            codes: reader.slab("codes")?,
+            ids,
+            kept: keeps_vectors.then(kept).transpose()?,
+            removed: removed.ok_or_else(|| reader.invalid("removed"))?,
+        };
+
+        let (tree, columns) = (&part.model().tree, part.columns());
+        let follow =
+            |end, list: &List| (list.positions().start == end).then(|| list.positions().end);
+        let tiled = part.lists.iter().try_fold(0, follow) == Some(rows) && rows <= super::MAX_ROWS;
+        reader.require(tiled && part.lists.len() == tree.lists(), "lists")?;
+        reader.require(part.extents.len() == tree.groups(), "extents")?;
+        reader.require(part.codes.len() == rows * part.code_bytes() + BYTES, "codes")?;
+        reader.require(part.ids.sorted.len() == rows, "id_order")?;
+        if let Some(kept) = &part.kept {
+            reader.require(kept.vectors.len() == rows * columns, "vectors")?;
+            reader.require(kept.boxes.len() == tree.lists() * 2 * columns, "boxes")?;
+        }
+        Ok(part)
+    }
+}

@@ -1,0 +1,176 @@
+//! Estimating the distances of 64 codes at once, by table lookups in registers.
+
+use super::packing::{code_bytes, has_nibbles};
+use crate::quantize::Codebook;
+use crate::simd::{BYTES, Bytes, FLOATS, Floats, Lanes, Line};
+
+/// The estimate that stands for the ceiling. The steps above it leave room for rounding.
+const STEPS: f32 = 244.0;
+
+/// Code bytes whose entries are summed before the sum is scaled down.
+const RUN: usize = 16;
+
+/// The tables of one query for one list.
+///
+/// An estimate is a byte, in steps chosen so that the farthest distance still of interest, the
+/// *ceiling*, nearly fills it. Sums saturate, so every step goes where the answer is decided.
+#[derive(Default)]
+pub struct Tables {
+    /// Squared distances, subspace by subspace.
+    floats: Vec<Line>,
+    /// What every code's squared distance includes.
+    pub base: f32,
+    /// The same in steps, with a table of zeros if an odd subspace needs a partner.
+    bytes: Vec<[u8; FLOATS]>,
+    steps_per_unit: f32,
+    /// The lines of a subspace, or 0 if two subspaces share a code byte.
+    width: usize,
+    code_bytes: usize,
+    /// Long codes have entries finer than a step by this many bits, or rounding would swamp them.
+    fine: u32,
+    /// What is added to an entry before it is rounded down.
+    rounding: f32,
+    /// Steps by which rounding may have raised an estimate.
+    slack: f32,
+}
+
+impl Tables {
+    /// With `never_over` an estimate is a true lower bound. Otherwise it is unbiased, and tighter.
+    pub fn reset(&mut self, codebook: &Codebook, never_over: bool) {
+        let lines = codebook.subspaces() * codebook.table_width();
+        self.floats.resize(lines, Line::default());
+        self.bytes.truncate(lines);
+        self.bytes.resize(lines + 1, [0; FLOATS]);
+        self.width = if has_nibbles(codebook) { 0 } else { codebook.table_width() };
+        self.code_bytes = code_bytes(codebook);
+        self.fine = match self.code_bytes.div_ceil(RUN) {
+            ..=2 => 0,
+            3..=8 => 1,
+            9..=32 => 2,
+            _ => 3,
+        };
+        // Each entry is off by 0.29 of its step, so this is two standard deviations of the sum.
+        let noise = 0.6 * (codebook.subspaces() as f32).sqrt() / (1 << self.fine) as f32;
+        (self.rounding, self.slack) = if never_over { (0.0, 0.5) } else { (0.5, 0.5 + noise) };
+    }
+
+    /// Starts on a list, given the query's residual from its centroid.
+    #[inline(always)]
+    pub fn fill<L: Lanes>(&mut self, lanes: L, codebook: &Codebook, residual: &[f32], scale: f32) {
+        self.base = codebook.fill_table(lanes, residual, scale, &mut self.floats);
+    }
+
+    /// Rounds the tables to bytes, for squared distances up to `ceiling`.
+    #[inline(always)]
+    pub fn round<L: Lanes>(&mut self, lanes: L, ceiling: f32) {
+        self.steps_per_unit = STEPS / (ceiling - self.base).max(1e-6 * ceiling).max(1e-30);
+        let factor = lanes.splat(self.steps_per_unit * (1 << self.fine) as f32);
+        let (rounding, most) = (lanes.splat(self.rounding), lanes.splat(255.0));
+        for (bytes, floats) in self.bytes.iter_mut().zip(&self.floats) {
+            *bytes = lanes.load(&floats.0).mul_add(factor, rounding).min(most).to_bytes();
+        }
+    }
+
+    /// The highest estimate that a code within the squared distance `ceiling` may get.
+    #[inline]
+    pub fn limit(&self, ceiling: f32) -> u8 {
+        ((ceiling - self.base) * self.steps_per_unit + self.slack) as u8
+    }
+
+    /// Estimates `rows` rows, whose blocks are `codes` and are followed by 64 more bytes. Lanes past
+    /// the last row get nonsense.
+    #[inline(always)]
+    pub fn estimate<L: Lanes>(
+        &self,
+        lanes: L,
+        codes: &[u8],
+        rows: usize,
+        estimates: &mut [[u8; BYTES]],
+    ) {
+        for (first, estimates) in (0..rows).step_by(BYTES).zip(estimates) {
+            let (block, stride) = (&codes[first * self.code_bytes..], BYTES.min(rows - first));
+            let mut total = lanes.splat_byte(0);
+            for start in (0..self.code_bytes).step_by(RUN) {
+                let (block, end) = (&block[start * stride..], self.code_bytes.min(start + RUN));
+                let sum = match self.width {
+                    0 => sum_nibbles(lanes, &self.bytes.as_chunks().0[start..end], block, stride),
+                    width => sum_bytes(
+                        lanes,
+                        &self.bytes[start * width..end * width],
+                        width,
+                        block,
+                        stride,
+                    ),
+                };
+                total = total.saturating_add(if self.fine == 0 {
+                    sum
+                } else {
+                    sum.shift_right(self.fine)
+                });
+            }
+            *estimates = total.to_array();
+        }
+    }
+
+    /// The squared distance to one code, unrounded. Its bytes are `stride` apart in `block`.
+    #[inline]
+    pub fn distance(&self, block: &[u8], stride: usize) -> f32 {
+        let mut code = block.iter().step_by(stride).map(|&byte| usize::from(byte));
+        if self.width > 0 {
+            let tables =
+                bytemuck::cast_slice::<_, f32>(&self.floats).chunks_exact(self.width * FLOATS);
+            return tables
+                .zip(code)
+                .map(|(table, byte)| table[byte.min(table.len() - 1)])
+                .sum::<f32>()
+                + self.base;
+        }
+        let (pairs, odd) = self.floats.as_chunks();
+        let mut sums = [self.base, 0.0];
+        for ([low, high], byte) in pairs.iter().zip(&mut code) {
+            sums = [sums[0] + low.0[byte & 15], sums[1] + high.0[byte >> 4]];
+        }
+        sums[0] + sums[1] + odd.iter().zip(code).map(|(last, byte)| last.0[byte & 15]).sum::<f32>()
+    }
+}
+
+#[inline(always)]
+fn nibbles<L: Lanes>(lanes: L, block: &[u8], at: usize) -> [L::Bytes; 2] {
+    lanes.load_bytes(block[at..].first_chunk().expect("codes are padded")).nibbles()
+}
+
+#[inline(always)]
+fn sum_nibbles<L: Lanes>(
+    lanes: L,
+    tables: &[[[u8; 16]; 2]],
+    block: &[u8],
+    stride: usize,
+) -> L::Bytes {
+    let mut sum = lanes.splat_byte(0);
+    for (byte, [first, second]) in tables.iter().enumerate() {
+        let [low, high] = nibbles(lanes, block, byte * stride);
+        sum = sum.saturating_add(low.look_up(first).saturating_add(high.look_up(second)));
+    }
+    sum
+}
+
+/// A table of up to 256 entries is up to 16 small ones, among which the high nibble chooses.
+#[inline(always)]
+fn sum_bytes<L: Lanes>(
+    lanes: L,
+    tables: &[[u8; 16]],
+    width: usize,
+    block: &[u8],
+    stride: usize,
+) -> L::Bytes {
+    let mut sum = lanes.splat_byte(0);
+    for (byte, tables) in tables.chunks_exact(width).enumerate() {
+        let [low, high] = nibbles(lanes, block, byte * stride);
+        for (number, table) in tables.iter().enumerate() {
+            sum = sum.saturating_add(
+                low.look_up(table).where_equal(high, lanes.splat_byte(number as u8)),
+            );
+        }
+    }
+    sum
+}

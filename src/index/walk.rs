@@ -1,0 +1,145 @@
+//! The order in which a search visits lists, and when it stops.
+
+use super::part::Part;
+use super::queue::Queue;
+use super::reach::Reach;
+use crate::quantize::{PROBES, Tree};
+use crate::simd::{FLOATS, Floats, Lanes};
+
+/// A list to visit.
+#[derive(Clone, Copy, Default)]
+pub struct Stop {
+    pub group: u32,
+    pub list: u32,
+    /// The squared distance to its centroid.
+    pub distance: f32,
+}
+
+/// Lists nearest first. A group is opened only when it may hold the next one.
+#[derive(Default)]
+pub struct Walk {
+    groups: Queue,
+    lists: Queue,
+    /// The group and first list of each line of `lists`.
+    lines: Vec<(u32, u32)>,
+    /// The query less a group's centre, padded to whole pairs.
+    relative: Vec<[f32; 2]>,
+    /// The squared distances to the nearest group, and to the list that the query itself would join.
+    pub first_group: f32,
+    pub first_list: f32,
+    /// The squared distance to the last group that is opened whatever the reach.
+    pub last_probe: f32,
+}
+
+impl Walk {
+    /// Opens the groups that encoding would, so that a stored row always finds its own list first.
+    #[inline(always)]
+    pub fn start<L: Lanes>(&mut self, lanes: L, tree: &Tree, point: &[f32]) {
+        self.groups.clear();
+        self.lists.clear();
+        self.lines.clear();
+        self.relative.clear();
+        self.relative.resize(point.len().div_ceil(2), [0.0; 2]);
+        for line in 0..tree.groups().div_ceil(FLOATS) {
+            self.groups.push(lanes, tree.group_distances(lanes, point, line), FLOATS);
+        }
+        self.first_group = self.groups.least();
+        for _ in 0..PROBES {
+            if self.groups.least().is_finite() {
+                self.last_probe = self.groups.least();
+                let group = self.groups.pop(lanes);
+                self.open(lanes, tree, point, group);
+            }
+        }
+        self.first_list = self.lists.least();
+    }
+
+    /// The nearest list not yet visited, unless it is beyond `last`.
+    #[inline(always)]
+    pub fn pop<L: Lanes>(&mut self, lanes: L, last: f32) -> Option<Stop> {
+        let distance = self.lists.least();
+        if !distance.is_finite() || distance > last {
+            return None;
+        }
+        let slot = self.lists.pop(lanes);
+        let (group, first) = self.lines[slot / FLOATS];
+        Some(Stop { group, list: first + (slot % FLOATS) as u32, distance })
+    }
+
+    /// As [`pop`](Self::pop), after opening the groups that may hold a nearer list.
+    #[inline(always)]
+    pub fn next<L: Lanes>(
+        &mut self,
+        lanes: L,
+        tree: &Tree,
+        point: &[f32],
+        reach: &Reach,
+        last: f32,
+    ) -> Option<Stop> {
+        while self.groups.least().is_finite() {
+            let within = self.lists.least().min(last);
+            if self.groups.least() > reach.last_group(self.first_group, within) {
+                break;
+            }
+            let group = self.groups.pop(lanes);
+            self.open(lanes, tree, point, group);
+        }
+        self.pop(lanes, last)
+    }
+
+    /// Ends the walk with every list not yet visited whose ball comes within `radius` of the query.
+    #[inline(always)]
+    pub fn sweep<L: Lanes>(
+        &mut self,
+        lanes: L,
+        part: &Part,
+        point: &[f32],
+        radius: f32,
+        stops: &mut Vec<Stop>,
+    ) {
+        let tree = &part.model().tree;
+        for (group, extent) in part.extents.iter().enumerate() {
+            let distance = self.groups.keys()[group / FLOATS].0[group % FLOATS];
+            if distance.is_finite() && distance <= touching(radius, *extent) {
+                self.open(lanes, tree, point, group);
+            }
+        }
+        let lists = &*part.lists;
+        for (keys, &(group, first)) in self.lists.keys().iter().zip(&self.lines) {
+            let mut left = L::Floats::bits(lanes.load(&keys.0).less(lanes.splat(f32::INFINITY)));
+            while left != 0 {
+                let lane = left.trailing_zeros();
+                left &= left - 1;
+                let (list, distance) = (first + lane, keys.0[lane as usize]);
+                if distance <= touching(radius, lists[list as usize].radius) {
+                    stops.push(Stop { group, list, distance });
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn open<L: Lanes>(&mut self, lanes: L, tree: &Tree, point: &[f32], group: usize) {
+        let relative = self.relative.as_flattened_mut();
+        for ((relative, value), centre) in relative.iter_mut().zip(point).zip(tree.centre(group)) {
+            *relative = value - centre;
+        }
+        let lists = tree.lists_of(group);
+        for (block, first) in
+            tree.blocks(group).chunks_exact(self.relative.len()).zip(lists.clone().step_by(FLOATS))
+        {
+            self.lists.push(
+                lanes,
+                Tree::list_distances(lanes, &self.relative, block),
+                lists.end - first,
+            );
+            self.lines.push((group as u32, first as u32));
+        }
+    }
+}
+
+/// The squared distance between the centres of two balls that touch, with room for rounding.
+#[inline]
+pub fn touching(a: f32, b: f32) -> f32 {
+    (a + b) * (a + b) * 1.001
+}

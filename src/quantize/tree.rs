@@ -1,0 +1,256 @@
+//! The centroids of the lists, in two levels: groups, and the lists within each.
+
+use std::ops::Range;
+
+use crate::cluster::{Column, TILE, fill_tile, nearest};
+use crate::error::Result;
+use crate::simd::{FLOATS, Floats, Lanes, Line};
+use crate::store::{Array, Reader, Writer};
+
+/// A point goes to the nearest list in this many of its nearest groups.
+pub const PROBES: usize = 3;
+
+/// The most lists that a tree may have.
+pub const MAX_LISTS: usize = 1 << 20;
+
+/// A list's centroid is its group's centre plus an offset. Offsets are small, so they can be
+/// bfloat16, which halves what a query reads. Sixteen lists of a group make a *block*.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    columns: usize,
+    centres: Vec<f32>,
+    /// The centres again: for each sixteen groups, a line a column.
+    centre_lines: Vec<Line>,
+    /// Each group's first list, then the number of lists.
+    first_list: Vec<usize>,
+    /// Each group's first block, then the number of blocks.
+    first_block: Vec<usize>,
+    /// For each block and pair of columns, a word a list.
+    offsets: Array<[u32; FLOATS]>,
+}
+
+impl Tree {
+    /// A tree whose centroids are `centroids`, rounded.
+    pub fn new(
+        columns: usize,
+        centres: Vec<f32>,
+        first_list: Vec<usize>,
+        centroids: &[f32],
+    ) -> Result<Self> {
+        let mut offsets = Vec::new();
+        for (centre, lists) in centres.chunks(columns).zip(first_list.windows(2)) {
+            let half = |list: usize, j: usize| match list < lists[1] && j < columns {
+                true => ((centroids[list * columns + j] - centre[j]).to_bits() + 0x8000) >> 16,
+                false => 0,
+            };
+            for first in (lists[0]..lists[1]).step_by(FLOATS) {
+                let word = |lane, j| half(first + lane, j) | half(first + lane, j + 1) << 16;
+                let pairs = (0..columns).step_by(2);
+                offsets.extend(pairs.map(|j| std::array::from_fn(|lane| word(lane, j))));
+            }
+        }
+        Ok(Self::from_parts(columns, centres, first_list, Array::new(&offsets)?))
+    }
+
+    /// One list, centred on zero.
+    pub fn single(columns: usize) -> Self {
+        let zero = vec![0.0; columns];
+        Self::new(columns, zero.clone(), vec![0, 1], &zero).expect("a few pages of memory are free")
+    }
+
+    fn from_parts(
+        columns: usize,
+        centres: Vec<f32>,
+        first_list: Vec<usize>,
+        offsets: Array<[u32; FLOATS]>,
+    ) -> Self {
+        let mut first_block = vec![0];
+        for (group, lists) in first_list.windows(2).enumerate() {
+            first_block.push(first_block[group] + (lists[1] - lists[0]).div_ceil(FLOATS));
+        }
+        let mut centre_lines = Vec::new();
+        for block in centres.chunks(FLOATS * columns) {
+            let value = |lane, j| block.get(lane * columns + j).copied().unwrap_or(f32::INFINITY);
+            centre_lines
+                .extend((0..columns).map(|j| Line(std::array::from_fn(|lane| value(lane, j)))));
+        }
+        Self { columns, centres, centre_lines, first_list, first_block, offsets }
+    }
+
+    #[inline]
+    pub fn groups(&self) -> usize {
+        self.first_list.len() - 1
+    }
+
+    #[inline]
+    pub fn lists(&self) -> usize {
+        self.first_list[self.groups()]
+    }
+
+    #[inline]
+    pub fn lists_of(&self, group: usize) -> Range<usize> {
+        self.first_list[group]..self.first_list[group + 1]
+    }
+
+    pub fn group_of(&self, list: usize) -> usize {
+        self.first_list.partition_point(|&first| first <= list) - 1
+    }
+
+    #[inline]
+    pub fn centre(&self, group: usize) -> &[f32] {
+        &self.centres[group * self.columns..][..self.columns]
+    }
+
+    /// The words of all of a group's blocks.
+    #[inline]
+    pub fn blocks(&self, group: usize) -> &[[u32; FLOATS]] {
+        let words = self.columns.div_ceil(2);
+        &self.offsets[self.first_block[group] * words..self.first_block[group + 1] * words]
+    }
+
+    /// Subtracts a list's offset from `point`.
+    #[inline(always)]
+    pub fn subtract_offset(&self, group: usize, list: usize, point: &mut [f32]) {
+        let (place, words) = (list - self.first_list[group], self.columns.div_ceil(2));
+        let block = &self.blocks(group)[place / FLOATS * words..][..words];
+        let (pairs, odd) = point.as_chunks_mut();
+        for ([low, high], words) in pairs.iter_mut().zip(block) {
+            let word = words[place % FLOATS];
+            *low -= f32::from_bits(word << 16);
+            *high -= f32::from_bits(word & !0xffff);
+        }
+        if let [last] = odd {
+            *last -= f32::from_bits(block[words - 1][place % FLOATS] << 16);
+        }
+    }
+
+    /// Writes a list's centroid to `out`, which must be zeroed.
+    pub fn centroid(&self, list: usize, out: &mut [f32]) {
+        let group = self.group_of(list);
+        self.subtract_offset(group, list, out);
+        out.iter_mut().zip(self.centre(group)).for_each(|(value, centre)| *value = centre - *value);
+    }
+
+    /// The squared distances from `point` to the centres of one block of groups, then infinities.
+    #[inline(always)]
+    pub fn group_distances<L: Lanes>(&self, lanes: L, point: &[f32], block: usize) -> L::Floats {
+        let (pairs, odd) =
+            self.centre_lines[block * self.columns..][..self.columns].as_chunks::<2>();
+        let mut sums = [lanes.splat(0.0); 2];
+        for (lines, values) in pairs.iter().zip(point.as_chunks::<2>().0) {
+            for i in 0..2 {
+                let difference = lanes.splat(values[i]) - lanes.load(&lines[i].0);
+                sums[i] = difference.mul_add(difference, sums[i]);
+            }
+        }
+        if let [line] = odd {
+            let difference = lanes.splat(point[self.columns - 1]) - lanes.load(&line.0);
+            sums[0] = difference.mul_add(difference, sums[0]);
+        }
+        sums[0] + sums[1]
+    }
+
+    /// The squared distances to the lists of `block` from a point `relative` to their group's centre,
+    /// padded with a zero to whole pairs.
+    #[inline(always)]
+    pub fn list_distances<L: Lanes>(
+        lanes: L,
+        relative: &[[f32; 2]],
+        block: &[[u32; FLOATS]],
+    ) -> L::Floats {
+        let mut sums = [lanes.splat(0.0); 2];
+        for (words, values) in block.iter().zip(relative) {
+            let offsets = lanes.load_halves(words);
+            for i in 0..2 {
+                let difference = lanes.splat(values[i]) - offsets[i];
+                sums[i] = difference.mul_add(difference, sums[i]);
+            }
+        }
+        sums[0] + sums[1]
+    }
+
+    /// How many points to [`assign`](Self::assign) at once, so that each group gets full tiles.
+    pub fn batch(&self) -> usize {
+        (2 * TILE * self.groups()).max(2048).min((4 << 20) / self.columns)
+    }
+
+    /// The groups that each point tries, nearest first.
+    pub fn nearest_groups(&self, points: &[f32]) -> Vec<[u32; PROBES]> {
+        let mut tile = vec![Column::ZERO; self.columns];
+        let mut groups = Vec::with_capacity(points.len() / self.columns);
+        for points in points.chunks(TILE * self.columns) {
+            fill_tile(&mut tile, points.chunks(self.columns));
+            let ranks = nearest::<PROBES>(&tile, &self.centres);
+            let of_row = |lane| ranks.each_ref().map(|rank| rank.centroid(lane) as u32);
+            groups.extend((0..points.len() / self.columns).map(of_row));
+        }
+        groups
+    }
+
+    /// Each point's list and its squared distance from it. Points become residuals from their lists.
+    pub fn assign(&self, points: &mut [f32]) -> Vec<(u32, f32)> {
+        let columns = self.columns;
+        let mut tile = vec![Column::ZERO; columns];
+        let mut visitors = vec![Vec::new(); self.groups()];
+        for (row, groups) in self.nearest_groups(points).iter().enumerate() {
+            groups.iter().take(self.groups()).for_each(|&group| visitors[group as usize].push(row));
+        }
+
+        let mut best = vec![(0, f32::INFINITY); points.len() / columns];
+        let mut homes = vec![0; best.len()];
+        let mut offsets = vec![Vec::new(); self.groups()];
+        for (group, visitors) in visitors.iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
+            offsets[group] = self.offsets_of(group);
+            for rows in visitors.chunks(TILE) {
+                fill_tile(&mut tile, rows.iter().map(|row| &points[row * columns..][..columns]));
+                for (column, centre) in tile.iter_mut().zip(self.centre(group)) {
+                    column.0.iter_mut().for_each(|value| *value -= centre);
+                }
+                let [near] = nearest(&tile, &offsets[group]);
+                for (lane, &row) in rows.iter().enumerate() {
+                    let list = (self.first_list[group] + near.centroid(lane)) as u32;
+                    let found = ((list, near.distances.0[lane]), group);
+                    (best[row], homes[row]) = std::hint::select_unpredictable(
+                        found.0.1 < best[row].1,
+                        found,
+                        (best[row], homes[row]),
+                    );
+                }
+            }
+        }
+
+        for ((point, &(list, _)), &group) in points.chunks_mut(columns).zip(&best).zip(&homes) {
+            let offset =
+                offsets[group].iter().skip((list as usize - self.first_list[group]) * columns);
+            for ((value, centre), offset) in point.iter_mut().zip(self.centre(group)).zip(offset) {
+                *value = (*value - centre) - offset;
+            }
+        }
+        best
+    }
+
+    /// The offsets of a group's lists, one after another.
+    fn offsets_of(&self, group: usize) -> Vec<f32> {
+        let mut offsets = vec![0.0; self.lists_of(group).len() * self.columns];
+        for (list, offset) in self.lists_of(group).zip(offsets.chunks_mut(self.columns)) {
+            self.subtract_offset(group, list, offset);
+        }
+        offsets.iter_mut().for_each(|value| *value = -*value);
+        offsets
+    }
+
+    pub fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        writer.array("centres", &self.centres);
+        writer.bounds("groups", &self.first_list);
+        writer.array("offsets", &self.offsets);
+    }
+
+    pub fn read(reader: &Reader, columns: usize) -> Result<Self> {
+        let (centres, first_list) = (reader.floats("centres")?, reader.bounds("groups")?);
+        reader.require(centres.len() == (first_list.len() - 1) * columns, "centres")?;
+        let tree = Self::from_parts(columns, centres, first_list, reader.array("offsets")?);
+        let words = tree.first_block[tree.groups()] * columns.div_ceil(2);
+        reader.require(tree.lists() <= MAX_LISTS && tree.offsets.len() == words, "offsets")?;
+        Ok(tree)
+    }
+}
