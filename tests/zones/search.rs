@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use soil_pq::Error;
 use soil_pq::ndarray::{Array2, s};
-use soil_pq::soil::{Table, Variant, Zones, ZonesBuilder};
+use soil_pq::soil::{Crs, Cube, Grid, Place, Table, Variant, Zones, ZonesBuilder};
 
 /// Three clouds of 300, 200 and 100 points, in that order and `gap` deviations apart.
 fn clouds(columns: usize, gap: f32) -> Array2<f32> {
@@ -91,6 +91,19 @@ fn new_points_are_labelled_as_the_surveyed_ones_were() {
         assert_eq!(best.zone_of(&values.row(400).to_vec()).ok(), best.labels()[400]);
         assert!(best.zone_of(&[1.0]).is_err() && best.zone_of(&[1.0, f32::NAN, 1.0]).is_err());
     }
+}
+
+#[test]
+fn blank_cells_of_a_raster_keep_their_places() {
+    let mut values = clouds(2, 15.0);
+    values.slice_mut(s![..40, ..]).fill(f32::NAN);
+    let (origin, crs) = (Place::new(0.0, 0.0), Crs::projected(None, 1.0));
+    let grid = Grid { width: 20, height: 30, origin, cell: [1.0; 2], crs };
+    let survey = Cube::new(grid, vec!["a".to_owned(), "b".to_owned()], values).unwrap();
+    let zones = quick().search(&survey).unwrap();
+    let planted: Vec<_> = (0..600).map(|row| (row >= 40).then(|| cloud_of(row))).collect();
+    assert_eq!(zones.best().labels(), planted);
+    assert_eq!(zones.best().label(&survey).unwrap(), planted);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::start::{Rules, Start};
 use super::tally::Counter;
 use super::{Score, Tally, Variant, Zones};
 use crate::error::{Error, Result};
+use crate::input::check_limit;
 use crate::progress::{Monitor, monitor_options};
 use crate::soil::{Preset, Recipe, RecipeBuilder, Survey};
 
@@ -111,11 +112,8 @@ impl<'a> ZonesBuilder<'a> {
             );
             return Err(Error::Unsuitable { reason });
         }
-        if u32::try_from(points).is_err() {
-            let (found, limit) = (points as u64, u32::MAX.into());
-            return Err(Error::Limit { what: "points", found, limit });
-        }
-        let field = Field::new(&prepared)?;
+        check_limit("points", points, i32::MAX as usize)?;
+        let field = Field::new(&prepared, survey.layout())?;
         let tallies = self.tally(&field)?;
         Zones::new(field, self.rules, prepared.report().clone(), tallies)
     }

@@ -5,7 +5,8 @@ use ndarray::{Array1, ArrayView2, Axis};
 use super::moments::Terms;
 use crate::cluster::Tiles;
 use crate::error::{Error, Result};
-use crate::soil::{Prepared, Recipe};
+use crate::soil::taxonomy::survey_rows;
+use crate::soil::{Layout, Prepared, Recipe};
 
 /// Prepared points, centred on their mean.
 pub(super) struct Field {
@@ -22,7 +23,7 @@ pub(super) struct Field {
 }
 
 impl Field {
-    pub fn new(prepared: &Prepared<'_>) -> Result<Self> {
+    pub fn new(prepared: &Prepared<'_>, layout: Layout<'_>) -> Result<Self> {
         let (recipe, rows) = (prepared.recipe().clone(), prepared.collect()?);
         let exact = rows.values.mapv(f64::from);
         let mean = exact.mean_axis(Axis(0)).ok_or(Error::NoRows)?;
@@ -34,7 +35,7 @@ impl Field {
         }
         let mean = mean.mapv(|mean| mean as f32);
         Ok(Self {
-            survey_rows: prepared.report().rows,
+            survey_rows: survey_rows(prepared, layout)?,
             tiles: centred_tiles(rows.values.view(), &mean),
             terms: Terms::new(&(&rows.values - &mean)),
             numbers: rows.numbers,

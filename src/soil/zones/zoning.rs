@@ -13,8 +13,9 @@ use super::model::Metric;
 use super::start::Outcome;
 use super::{Agreement, Candidate, Variant};
 use crate::error::Result;
+use crate::input::check_length;
 use crate::soil::Survey;
-use crate::soil::table::require_length;
+use crate::soil::taxonomy::survey_rows;
 
 /// A field divided into zones, which are numbered from 0, largest first.
 #[derive(Clone)]
@@ -88,7 +89,7 @@ impl Zoning {
     /// If the survey lacks a column or cannot be read.
     pub fn label(&self, survey: &dyn Survey) -> Result<Vec<Option<u8>>> {
         let prepared = self.field.recipe.apply(survey)?;
-        let mut labels = vec![None; prepared.report().rows];
+        let mut labels = vec![None; survey_rows(&prepared, survey.layout())?];
         prepared.batches(&mut |rows| {
             for (&row, zone) in rows.numbers.iter().zip(self.assign(rows.values.view())) {
                 labels[row as usize] = Some(zone);
@@ -105,7 +106,7 @@ impl Zoning {
     /// # Errors
     /// If the surveys differ in their number of rows.
     pub fn compare(&self, other: &Self) -> Result<Agreement> {
-        require_length("rows", self.labels.len(), other.labels.len())?;
+        check_length("rows", self.labels.len(), other.labels.len())?;
         Ok(Agreement::new((&self.labels, self.sizes().len()), (&other.labels, other.sizes().len())))
     }
 

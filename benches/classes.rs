@@ -1,0 +1,122 @@
+//! Times taxonomies, sweeps and regions. `classes.py` runs it beside its peers.
+//!
+//! ```text
+//! cargo bench --features npy --bench classes -- operations [ROWS.npy]
+//! cargo bench --features npy --bench classes -- sweep ROWS.npy
+//! cargo bench --features npy --bench classes -- error ROWS.npy
+//! cargo bench --features npy --bench classes -- regions TAXONOMY W,S,E,N
+//! ```
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use soil_pq::io::read_npy;
+use soil_pq::ndarray::{Array2, ArrayView2, s};
+use soil_pq::soil::{Area, Crs, Cube, Grid, Place, Preset, Recipe, Sweep, Taxonomy};
+use soil_pq::{ProductQuantizer, Quantizer};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result {
+    let args: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with("--")).collect();
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["sweep", path] => sweep(read_npy(path)?.view()),
+        ["error", path] => error(read_npy(path)?.view()),
+        ["regions", path, bounds] => regions(&Taxonomy::load(path)?, bounds),
+        ["operations", path] => operations(read_npy(path)?.view()),
+        _ => operations(
+            Array2::from_shape_fn((1000, 12), |(i, j)| ((i * j + i) as f32).sin()).view(),
+        ),
+    }
+}
+
+/// The mean seconds of as many calls as take a twentieth of a second, and the last result.
+fn time<T>(mut call: impl FnMut() -> soil_pq::Result<T>) -> Result<(f64, T)> {
+    let (began, mut calls) = (Instant::now(), 1);
+    loop {
+        for _ in 1..calls {
+            black_box(call()?);
+        }
+        let (result, seconds) = (call()?, began.elapsed().as_secs_f64());
+        if seconds > 0.05 {
+            return Ok((seconds / f64::from(2 * calls - 1), result));
+        }
+        calls *= 2;
+    }
+}
+
+fn sweep(rows: ArrayView2<'_, f32>) -> Result {
+    let builder = Sweep::builder().subspaces([1, 2, 4, 8, 12, 24]).centroids([16, 64, 256]);
+    let (seconds, sweep) = time(|| builder.run(rows))?;
+    for at in sweep.trials() {
+        println!(
+            "{},{},{:.4},{:.2},{}",
+            at.subspaces, at.centroids, at.error, at.seconds, at.occupied
+        );
+    }
+    println!("{seconds:.2}");
+    Ok(())
+}
+
+fn error(rows: ArrayView2<'_, f32>) -> Result {
+    for (subspaces, centroids) in [(1, 32), (2, 16), (1, 256)] {
+        let builder = ProductQuantizer::builder().subspaces(subspaces).centroids(centroids);
+        let error = |seed| builder.clone().seed(seed).train(rows)?.reconstruction_error(rows);
+        println!("{subspaces},{centroids},{},{},{}", error(0)?, error(1)?, error(2)?);
+    }
+    Ok(())
+}
+
+fn regions(taxonomy: &Taxonomy, bounds: &str) -> Result {
+    let bounds = bounds.split(',').map(str::parse).collect::<std::result::Result<Vec<_>, _>>()?;
+    let [west, south, east, north] = bounds[..] else { return Err("give W,S,E,N".into()) };
+    let area = Area::rectangle(west, south, east, north)?;
+    let (seconds, regions) = time(|| taxonomy.regions(10).run(&area))?;
+    println!("{seconds}");
+    regions.iter().for_each(|region| println!("{}", region.divergence));
+    Ok(())
+}
+
+/// Lays the first rows out on a globe, and times every operation.
+fn operations(rows: ArrayView2<'_, f32>) -> Result {
+    let folder = tempfile::tempdir()?;
+    let (path, area) = (folder.path().join("taxonomy"), Area::rectangle(0.0, 0.0, 20.0, 20.0)?);
+    println!("rows,setting,storage,operation,microseconds");
+    for wanted in [1000, 100_000, 6_700_000].into_iter().filter(|&wanted| wanted <= rows.nrows()) {
+        let (height, origin) = ((wanted / 2).isqrt(), Place::new(-180.0, 90.0));
+        let cell = [180.0 / height as f64; 2];
+        let grid = Grid { width: 2 * height, height, origin, cell, crs: Crs::WGS84 };
+        let (len, sample) = (grid.len(), rows.row(7).to_vec());
+        let names = Vec::from_iter((0..rows.ncols()).map(|column| format!("x{column}")));
+        let survey = Cube::new(grid, names, rows.slice(s![..len, ..]).to_owned())?;
+        for (m, k) in [(2, 16), (12, 256)] {
+            let show = |storage, operation, seconds: f64| {
+                println!("{len},{m}x{k},{storage},{operation},{:.3}", 1e6 * seconds);
+            };
+            let builder = Taxonomy::builder().recipe(Recipe::builder().preset(Preset::Standard));
+            let (seconds, built) =
+                time(|| builder.clone().subspaces(m).centroids(k).build(&survey))?;
+            show("memory", "build", seconds);
+            show("memory", "save", time(|| built.save(&path))?.0);
+            show("memory", "load", time(|| Taxonomy::load(&path))?.0);
+            // SAFETY: nothing changes the file while it is mapped.
+            #[allow(unsafe_code)]
+            let (seconds, mapped) = time(|| unsafe { Taxonomy::mmap(&path) })?;
+            show("mapped", "open", seconds);
+            for (storage, it) in [("memory", built), ("mapped", mapped)] {
+                let (row, class) = (len as u64 / 2, it.len() as u32 / 2);
+                let stranger = Vec::from_iter(sample.iter().map(|value| -value));
+                show(storage, "class_of", time(|| it.class_of(black_box(row)))?.0);
+                show(storage, "rows", time(|| it.rows(black_box(class)))?.0);
+                show(storage, "typical", time(|| it.typical(black_box(class)))?.0);
+                show(storage, "distance", time(|| it.distance(0, class))?.0);
+                show(storage, "classify", time(|| it.classify(&sample))?.0);
+                show(storage, "classify unseen", time(|| it.classify(&stranger))?.0);
+                show(storage, "tiny", time(|| it.tiny(1e-4))?.0);
+                show(storage, "hemispheres", time(|| it.hemispheres())?.0);
+                show(storage, "regions", time(|| it.regions(10).run(&area))?.0);
+            }
+        }
+    }
+    Ok(())
+}

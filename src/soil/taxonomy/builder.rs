@@ -1,0 +1,120 @@
+//! The options of a taxonomy, and the passes that build it.
+
+use ndarray::Array2;
+
+use super::Taxonomy;
+use super::axes::Axes;
+use super::census::Census;
+use crate::cluster::{rng, sample};
+use crate::error::Result;
+use crate::input::check_limit;
+use crate::progress::{Monitor, monitor_options};
+use crate::quantize::{ProductQuantizer, Rotation};
+use crate::soil::{Prepared, RecipeBuilder, Survey};
+
+/// The most rows that are held for training.
+const TRAINING_ROWS: usize = 1 << 17;
+
+/// The options of a [`Taxonomy`], from [`Taxonomy::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TaxonomyBuilder<'a> {
+    recipe: RecipeBuilder<'a>,
+    subspaces: usize,
+    centroids: usize,
+    rotation: Rotation,
+    seed: u64,
+    monitor: Monitor<'a>,
+}
+
+impl Default for TaxonomyBuilder<'_> {
+    fn default() -> Self {
+        let (recipe, monitor) = Default::default();
+        Self { recipe, subspaces: 1, centroids: 32, rotation: Rotation::None, seed: 0, monitor }
+    }
+}
+
+impl<'a> TaxonomyBuilder<'a> {
+    /// How the survey is prepared. The default is [`Preset::Soil`](crate::soil::Preset::Soil).
+    pub fn recipe(mut self, recipe: RecipeBuilder<'a>) -> Self {
+        self.recipe = recipe;
+        self
+    }
+
+    /// M, the number of parts that the columns are split into. The default is 1.
+    pub fn subspaces(mut self, subspaces: usize) -> Self {
+        self.subspaces = subspaces;
+        self
+    }
+
+    /// K, the centroids in each subspace, from 1 to 256. The default is 32.
+    pub fn centroids(mut self, centroids: usize) -> Self {
+        self.centroids = centroids;
+        self
+    }
+
+    /// A rotation before the split. The default is none: subspaces are runs of columns.
+    ///
+    /// Correlated subspaces leave many classes empty, and [`Rotation::Pca`] fills most of them.
+    pub fn rotation(mut self, rotation: Rotation) -> Self {
+        self.rotation = rotation;
+        self
+    }
+
+    /// The seed of the sample and of k-means. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    monitor_options!('a);
+
+    /// Derives the classes of a survey, in the caller's rayon pool.
+    ///
+    /// The survey is read three times and never held whole. The result takes 4 bytes a survey row,
+    /// 8 more for each row kept, and 4 bytes a column for each class; building takes about three
+    /// times that.
+    ///
+    /// # Errors
+    /// If an option is out of range, the survey cannot be prepared, or the caller cancels.
+    pub fn build(&self, survey: &dyn Survey) -> Result<Taxonomy> {
+        let prepared = self.recipe.clone().monitor(self.monitor.clone()).prepare(survey)?;
+        check_limit("rows", prepared.len(), u32::MAX as usize - 1)?;
+        let training = self.sample(&prepared)?;
+        let quantizer = ProductQuantizer::builder()
+            .subspaces(self.subspaces)
+            .centroids(self.centroids)
+            .rotation(self.rotation)
+            .seed(self.seed)
+            .cancel(|| self.monitor.check().is_err())
+            .train(training.view())?;
+
+        let mut census = Census::new(&prepared, survey.layout(), quantizer)?;
+        let mut done = 0;
+        prepared.batches(&mut |rows| {
+            census.add(rows)?;
+            done += rows.numbers.len();
+            self.monitor.report("classifying", done, prepared.len())
+        })?;
+        census.finish(&Axes::new(training))
+    }
+
+    /// Rows drawn at random, in random order.
+    fn sample(&self, prepared: &Prepared<'_>) -> Result<Array2<f32>> {
+        let drawn = sample(&mut rng(self.seed, 0), prepared.len(), TRAINING_ROWS);
+        let mut chosen: Vec<(usize, usize)> = drawn.into_iter().zip(0..).collect();
+        chosen.sort_unstable();
+        let mut training = Array2::zeros((chosen.len(), prepared.recipe().columns()));
+        let (mut done, mut filled) = (0, 0);
+        prepared.batches(&mut |rows| {
+            let end = done + rows.numbers.len();
+            while let Some(&(row, place)) = chosen.get(filled).filter(|(row, _)| *row < end) {
+                training.row_mut(place).assign(&rows.values.row(row - done));
+                filled += 1;
+            }
+            done = end;
+            self.monitor.report("sampling", done, prepared.len())
+        })?;
+        Ok(training)
+    }
+}
