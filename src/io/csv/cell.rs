@@ -33,12 +33,15 @@ pub enum Cell {
 impl Cell {
     #[inline]
     pub fn read(text: &[u8], decimal: Decimal) -> Self {
-        match plain_number(text, decimal) {
-            Some(value) => Self::Number(value),
-            None if text.is_empty() => Self::Missing,
-            None => {
-                str::from_utf8(text).map_or(Self::Word, |text| Self::read_marked(text, decimal))
-            }
+        short_number(text, decimal).map_or_else(|| Self::read_slowly(text, decimal), Self::Number)
+    }
+
+    #[inline(never)]
+    fn read_slowly(text: &[u8], decimal: Decimal) -> Self {
+        match (plain_number(text, decimal), text) {
+            (Some(value), _) => Self::Number(value),
+            (None, []) => Self::Missing,
+            _ => str::from_utf8(text).map_or(Self::Word, |text| Self::read_marked(text, decimal)),
         }
     }
 
@@ -103,31 +106,48 @@ pub fn tidy(text: &str) -> &str {
 /// minus, or the end of a raster type's range.
 #[inline]
 pub fn is_nodata(value: f64) -> bool {
-    let nines = || value.to_string().bytes().all(|byte| b"-9.".contains(&byte));
-    value.abs() >= 1e30
-        || value <= -999.0
-            && [-999.0, -9999.0, -99_999.0, -999_999.0, -32_767.0, -32_768.0]
-                .contains(&value.trunc())
-            && (value.fract() == 0.0 || nines())
+    const CODES: [f64; 6] = [-999.0, -9999.0, -99_999.0, -999_999.0, -32_767.0, -32_768.0];
+    #[cold]
+    fn is_code(value: f64) -> bool {
+        let nines = || value.to_string().bytes().all(|byte| b"-9.".contains(&byte));
+        CODES.contains(&value.trunc()) && (value.fract() == 0.0 || nines())
+    }
+    value.abs() >= 1e30 || value <= -999.0 && is_code(value)
+}
+
+/// Up to 15 digits with a decimal sign among them, as nearly all cells are. Such digits and their
+/// power of ten are both exact, so one division rounds rightly.
+#[inline]
+fn short_number(text: &[u8], decimal: Decimal) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let (sign, text) = text.strip_prefix(b"-").map_or((1.0, text), |rest| (-1.0, rest));
+    if text.len() > 15 || !text.first()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut digits, mut decimals) = (0, None);
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            _ if byte == decimal.sign() as u8 && decimals.is_none() => {
+                decimals = Some(text.len() - 1 - at)
+            }
+            _ => return None,
+        }
+    }
+    Some(sign * digits as f64 / POWERS[decimals.unwrap_or(0)])
 }
 
 /// A number as programs write it, with no thousands marks.
-#[inline]
 fn plain_number(text: &[u8], decimal: Decimal) -> Option<f64> {
     let parse = |text: &[u8]| fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite());
-    if decimal == Decimal::Point {
-        return parse(text);
+    match decimal {
+        Decimal::Point => parse(text),
+        Decimal::Comma if text.contains(&b'.') || !text.last()?.is_ascii_digit() => None,
+        Decimal::Comma => parse(
+            &text.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<_>>(),
+        ),
     }
-    let mut buffer = [0; 40];
-    let swapped = buffer.get_mut(..text.len())?;
-    for (to, &byte) in swapped.iter_mut().zip(text) {
-        *to = match byte {
-            b',' => b'.',
-            b'.' => return None,
-            _ => byte,
-        };
-    }
-    parse(swapped)
 }
 
 /// A number as people and spreadsheets write it: grouped, with a true minus, or in per cent.
@@ -191,6 +211,18 @@ mod tests {
                 assert_eq!(Cell::read(swapped.as_bytes(), Decimal::Comma), expected, "{swapped}");
             }
         }
+    }
+
+    #[test]
+    fn short_numbers_round_as_the_standard_library_does() {
+        fn property(digits: u64, length: u8, point: u8) -> bool {
+            let mut text = (digits % 10u64.pow(1 + u32::from(length) % 14)).to_string();
+            text.insert(1 + usize::from(point) % text.len(), '.');
+            [format!("-{text}"), text]
+                .iter()
+                .all(|text| short_number(text.as_bytes(), Decimal::Point) == text.parse().ok())
+        }
+        crate::testing::check(property as fn(u64, u8, u8) -> bool);
     }
 
     #[test]

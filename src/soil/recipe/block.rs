@@ -9,8 +9,9 @@ use crate::error::Result;
 use crate::soil::Survey;
 use crate::soil::table::require_length;
 
-/// Rows in a [`Block`]: enough for long vector loops, few enough to stay in cache.
-pub const BLOCK: usize = 512;
+/// Rows in a [`Block`]: enough for long vector loops, few enough to stay in cache, and no power
+/// of two, which would put all columns in the same few cache sets.
+pub const BLOCK: usize = 240;
 
 /// Values in a [`Piece`], at most. This bounds the memory that a pass needs.
 const PIECE: usize = 1 << 21;
@@ -74,10 +75,10 @@ impl Block {
     /// Takes the rows with these `numbers`, of which there is at least one.
     pub fn gather(&mut self, piece: Piece<'_>, numbers: &[u64]) {
         self.rows = numbers.len();
-        self.values.clear();
-        for column in 0..piece.width {
-            let cell = |&number| (number as usize - piece.first) * piece.width + column;
-            self.values.extend(numbers.iter().map(|number| piece.values[cell(number)]));
+        self.values.resize(self.rows * piece.width, 0.0);
+        for (at, &number) in numbers.iter().enumerate() {
+            let cells = self.values.chunks_exact_mut(numbers.len()).zip(piece.row(number as usize));
+            cells.for_each(|(column, &value)| column[at] = value);
         }
     }
 

@@ -203,10 +203,19 @@ impl Recipe {
         self.names.iter().map(|name| find_column(survey.names(), name)).collect()
     }
 
-    /// Prepares the rows of `piece` whose values the recipe can take.
+    /// Prepares the `wanted` rows of `piece` whose values the recipe can take.
     #[cfg(feature = "predict")]
-    pub(crate) fn usable_rows(&self, piece: Piece<'_>) -> Rows {
-        self.rows(piece, Screen::new(&self.steps).keep(piece))
+    pub(crate) fn usable_rows(&self, piece: Piece<'_>, wanted: &dyn Fn(usize) -> bool) -> Rows {
+        let mut numbers = Screen::new(&self.steps).keep(piece);
+        numbers.retain(|&number| wanted(number as usize));
+        self.rows(piece, numbers)
+    }
+
+    /// The deviation that a standardised column was given.
+    #[cfg(feature = "predict")]
+    pub(crate) fn intended_deviation(&self, column: usize) -> Option<f32> {
+        let Step { scale, factor, .. } = self.steps[column];
+        (scale == Scale::Standard).then_some(factor as f32)
     }
 
     fn rows(&self, piece: Piece<'_>, numbers: Vec<u64>) -> Rows {

@@ -1,0 +1,145 @@
+//! Training, from the survey to the predictor and its evaluation.
+
+use ndarray::ArrayView2;
+
+use super::classes::enrol;
+use super::features::Features;
+use super::labelled::{Balancer, Labelled};
+use super::split::{Fold, Split, TEST};
+use super::trial::{Outcome, Trial, Voters};
+use super::vote::Search;
+use super::weights::Lesson;
+use super::{Evaluation, Predictor, PredictorBuilder, Scores, Target};
+use crate::cluster::rng;
+use crate::error::Result;
+use crate::soil::table::Bits;
+use crate::soil::{Report, Survey};
+
+/// The windows of a raster, unless others are asked for.
+const WINDOWS: [usize; 3] = [3, 7, 15];
+
+pub fn train(
+    options: &PredictorBuilder<'_>,
+    survey: &dyn Survey,
+    target: &Target,
+) -> Result<(Predictor, Evaluation)> {
+    let (monitor, layout) = (&options.monitor, survey.layout());
+    let search = Search { seed: options.seed, exact: options.exact, monitor };
+    let (features, labelled, preparation) = read(options, survey, target)?;
+    let Labelled { numbers, labels, .. } = &labelled;
+
+    let parts = options
+        .split
+        .as_ref()
+        .map(|part| numbers.iter().map(|&row| part.0(row as usize)).collect());
+    let Split { folds, blocks, block_km } =
+        Split::new(layout, numbers, parts, options.block_km, &mut rng(options.seed, 0))?;
+    let folds = &folds[..];
+    let training: Vec<_> = (0..folds.len()).filter(|&row| folds[row] != TEST).collect();
+    let scope = labelled.scope(target, &training);
+
+    let mut gains = labelled.even_gains(&features, &training);
+    if options.learn_weights {
+        let even = options.balance.is_some();
+        gains = Lesson {
+            features: labelled.features.view(),
+            labels,
+            folds,
+            blocks: &blocks,
+            scope,
+            even,
+        }
+        .learn(gains, search)?;
+    }
+
+    monitor.report("indexing", 0, 1)?;
+    let points = gains.points(labelled.features.view());
+    let trial = Trial { labels, folds, scope, k: options.k, power: options.power, monitor };
+    let unbalanced = |points: ArrayView2<'_, f32>| -> Result<_> {
+        let electorate = search.electorate(points, labels.clone())?;
+        Ok((trial.run(points, Voters::Filtered(&electorate))?, electorate))
+    };
+    let (Outcome { rule, novel, cases }, electorate) = match options.balance {
+        Some(balance) => {
+            let balancer = Balancer::new(balance, survey, &features, &labelled)?;
+            let convene = |rows: &[usize]| balancer.electorate(rows, &gains, search);
+            let outcome = trial.run(points.view(), Voters::Balanced(&convene))?;
+            (outcome, convene(&(0..folds.len()).collect::<Vec<_>>())?)
+        }
+        None => unbalanced(points.view())?,
+    };
+    let by_position =
+        labelled.positions(layout).map(|positions| unbalanced(positions.view())).transpose()?;
+    let baseline =
+        by_position.map(|(outcome, _)| Scores::new(&outcome.cases, scope, 0.0, f32::INFINITY));
+
+    let mut classes = Vec::new();
+    enrol(&mut classes, target.classes.as_deref().unwrap_or_default())?;
+    let predictor = Predictor {
+        features,
+        gains,
+        electorate,
+        rule,
+        scope,
+        classes,
+        novel,
+        blank_novel: options.blank_novel,
+        confidence: options.confidence,
+    };
+    let novel = if options.blank_novel { novel } else { f32::INFINITY };
+    let evaluation = Evaluation {
+        preparation,
+        training_rows: training.len(),
+        test_rows: cases.len(),
+        block_km,
+        scores: Scores::new(&cases, scope, options.confidence, novel),
+        baseline,
+        unseen: unseen(target, labels, folds),
+        cases,
+        scope,
+        novel,
+    };
+    Ok((predictor, evaluation))
+}
+
+/// Fits the recipe and gathers the labelled rows.
+fn read(
+    options: &PredictorBuilder<'_>,
+    survey: &dyn Survey,
+    target: &Target,
+) -> Result<(Features, Labelled, Report)> {
+    let recipe = options.recipe.clone().without(&target.column).monitor(options.monitor.clone());
+    let prepared = recipe.prepare(survey)?;
+    let mut chosen = Bits::default();
+    let known = prepared.numbers().map(|row| row as usize).filter(|&row| target.is_known(row));
+    known.step_by(options.every).for_each(|row| chosen.insert(row));
+
+    let grid = survey.layout().grid();
+    let features = Features {
+        recipe: prepared.recipe().clone(),
+        windows: options
+            .windows
+            .clone()
+            .unwrap_or_else(|| grid.map_or(Vec::new(), |_| WINDOWS.into())),
+        cell: grid.map_or([1.0; 2], |grid| grid.cell),
+    };
+    let labelled =
+        Labelled::read(survey, target, &features, &|row| chosen.contains(row), &options.monitor)?;
+    Ok((features, labelled, prepared.report().clone()))
+}
+
+/// The classes that only test rows have.
+fn unseen(target: &Target, labels: &[f32], folds: &[Fold]) -> Vec<String> {
+    let Some(classes) = &target.classes else { return Vec::new() };
+    let mut seen = vec![[false; 2]; classes.len()];
+    labels
+        .iter()
+        .zip(folds)
+        .for_each(|(&label, &fold)| seen[label as usize][usize::from(fold == TEST)] = true);
+    classes
+        .iter()
+        .zip(seen)
+        .filter(|&(_, seen)| seen == [false, true])
+        .map(|(name, _)| name.clone())
+        .collect()
+}
