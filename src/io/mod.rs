@@ -2,6 +2,7 @@
 
 #[cfg(feature = "csv")]
 mod csv;
+mod fvecs;
 #[cfg(feature = "geotiff")]
 mod geotiff;
 #[cfg(feature = "npy")]
@@ -13,3 +14,4 @@ pub use self::csv::*;
 pub use geotiff::*;
 #[cfg(feature = "npy")]
 pub use npy::{read_npy, write_npy};
+pub use fvecs::read_fvecs;

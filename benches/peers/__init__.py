@@ -1,0 +1,1 @@
+"""Times soil-pq beside its peers."""
