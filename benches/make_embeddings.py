@@ -1,7 +1,7 @@
 """Write a set of sentence embeddings for the comparison with peers.
 
 usage: make_embeddings.py WORDNET_DIR OUT_DIR
-needs: pip install numpy onnxruntime tokenizers huggingface_hub
+needs: pip install numpy onnxruntime "tokenizers<1" huggingface_hub
 
 The rows are all-MiniLM-L6-v2 embeddings (384 columns, length 1) of WordNet's noun definitions.
 Debian's wordnet-base installs WordNet in /usr/share/wordnet.

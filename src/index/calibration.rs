@@ -4,6 +4,7 @@
 //! far a search must reach to open its group, scan its list and measure it. The reach for a recall is
 //! then read from those numbers, with no trial searches.
 
+use bytemuck::Zeroable;
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -23,7 +24,13 @@ use crate::simd::{self, Kernel, Lanes};
 const SMALL: usize = 4096;
 
 /// The queries for each of [`DEPTHS`]. Deep ones cost more, and each says more.
-const QUERIES: [usize; 4] = [1536, 1024, 384, 96];
+const NEAR: [usize; 4] = [1536, 1024, 256, 64];
+
+/// The same for queries that are unlike every row, as those from another region are.
+const FAR: [usize; 4] = [384, 256, 64, 16];
+
+/// How much more those may miss.
+const FAR_ALLOWANCE: f32 = 0.01;
 
 /// The neighbours of a query that are examined for each depth, evenly spread.
 const EXAMINED: usize = 25;
@@ -53,31 +60,55 @@ pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box
         return Ok(None);
     }
     let rng = |stream: usize| cluster::rng(seed, (2 << 32) + stream as u64);
-    let picks = cluster::sample(&mut rng(0), part.positions(), QUERIES[0]);
-    let stage = monitor.stage("calibrating", picks.len())?;
-    let examined = picks.par_iter().enumerate().map(|(number, &position)| {
-        let depths = QUERIES.iter().take_while(|&&queries| number < queries).count();
-        let query = stand_in(part, position, &mut rng(1 + number))?;
-        let needs =
-            Scratch::with(|scratch| examine(part, &query, position, &DEPTHS[..depths], scratch));
-        stage.advance(1).and(needs)
-    });
-    let examined = examined.collect::<Result<Vec<_>>>()?;
+    let stage = monitor.stage("calibrating", NEAR[0] + FAR[0])?;
+    let examine_all = |counts: [usize; DEPTHS.len()], far: bool| {
+        let picks = cluster::sample(&mut rng(far.into()), part.positions(), counts[0]);
+        let examined = picks.into_par_iter().enumerate().map(|(number, position)| {
+            let depths = &DEPTHS[..counts.iter().take_while(|&&count| number < count).count()];
+            let mut rng = rng(2 + 2 * number + usize::from(far));
+            let mut query = stand_in(part, position, &mut rng)?;
+            if far {
+                displace(part, position, &mut query, &mut rng)?;
+            }
+            let needs = Scratch::with(|scratch| examine(part, &query, position, depths, scratch));
+            stage.advance(1).and(needs)
+        });
+        examined.collect::<Result<Vec<_>>>()
+    };
+    let (near, far) = (examine_all(NEAR, false)?, examine_all(FAR, true)?);
 
-    let levels: Vec<_> = (0..DEPTHS.len())
-        .into_par_iter()
-        .map(|level| {
-            let needs: Vec<&Need> =
-                examined.iter().filter_map(|query| query.get(level)).flatten().collect();
-            MISSES.map(|miss| reach_for(&needs, miss))
-        })
-        .collect();
-    if knob("SHOW", 0.0) > 0.0 {
-        for l in &levels {
-            eprintln!("{:?} {:?}", l[3], l[5]);
+    let mut calibration = Calibration::zeroed();
+    calibration.0.par_iter_mut().enumerate().for_each(|(level, reaches)| {
+        let [near, far]: [Vec<&Need>; 2] = [&near, &far]
+            .map(|queries| queries.iter().filter_map(|query| query.get(level)).flatten().collect());
+        *reaches =
+            MISSES.map(|miss| reach_for(&near, miss).max(reach_for(&far, miss + FAR_ALLOWANCE)));
+        if knob("SHOW", 0.0) > 0.0 {
+            for m in [0.2, 0.05, 0.01] {
+                eprintln!(
+                    "{level} {m} {:.2?} {:.2?}",
+                    reach_for(&near, m),
+                    reach_for(&far, m + FAR_ALLOWANCE)
+                );
+            }
         }
-    }
-    Ok(Some(Box::new(Calibration(std::array::from_fn(|level| levels[level])))))
+    });
+    Ok(Some(Box::new(calibration)))
+}
+
+/// Moves a query 1 to 16 times its list's radius away from the rows. The direction is that between
+/// two rows with its signs shuffled, so it has the scales of the columns but not their correlations.
+fn displace(part: &Part, position: usize, query: &mut [f32], rng: &mut Rng) -> Result<()> {
+    let other = rng.random_range(0..part.positions());
+    let other = part.vectors(other..other + 1)?;
+    let step: Vec<f32> =
+        other.iter().zip(&*query).map(|(a, b)| if rng.random() { a - b } else { b - a }).collect();
+    let length = step.iter().map(|value| value * value).sum::<f32>().sqrt();
+    let distance = part.lists[part.list_of(position)].radius
+        * rng.random_range(knob("FL", -1.0)..knob("FH", 2.0)).exp2();
+    let share = (distance / length).min(1.0);
+    query.iter_mut().zip(step).for_each(|(value, step)| *value += share * step);
+    Ok(())
 }
 
 /// A query like the row at `position`. A decoded row lies suspiciously close to the centroids, so it

@@ -12,7 +12,7 @@ use crate::input::{as_rows, cached_rows};
 use crate::progress::Monitor;
 use crate::quantize::{IvfPq, Quantizer, Shape};
 use crate::source::{Chunk, Source};
-use crate::store::FORMAT_VERSION;
+use crate::store::{FORMAT_VERSION, Slab};
 
 /// Finds the rows nearest to a query.
 ///
@@ -154,6 +154,12 @@ impl Index {
         let mut order: Vec<usize> = (0..ids.len()).collect();
         order.sort_unstable_by_key(|&row| ids[row]);
         Ok((order.iter().map(|&row| ids[row]).collect(), codes.select(ndarray::Axis(0), &order)))
+    }
+
+    /// The kept vectors, and their positions in the order of their ids, if nothing was added or removed.
+    pub(crate) fn rows_by_id(&self) -> Option<(&Slab<f32>, &Slab<u32>)> {
+        let unchanged = self.main.removed.count() == 0 && self.len() == self.main.len();
+        Some((&self.main.kept.as_ref().filter(|_| unchanged)?.vectors, &self.main.ids.sorted))
     }
 
     /// A row's place among the [`parts`](Self::parts), with the loose rows last, and its position.

@@ -87,7 +87,9 @@ impl Probe {
                 && found.refused > refused
             {
                 refused = found.refused + found.refused / 2;
-                reach = calibration.reach(k + refused, miss / 2.0);
+                reach = calibration
+                    .reach(k + refused, miss / 2.0)
+                    .max(calibration.reach(k, miss / 2.0));
             }
 
             current = next;

@@ -43,6 +43,10 @@ impl Reach {
         }
     }
 
+    pub fn max(self, other: Self) -> Self {
+        self.combine(other, f32::max)
+    }
+
     fn towards(self, other: Self, share: f32) -> Self {
         self.combine(other, |a, b| a + (b - a) * share)
     }
@@ -92,7 +96,7 @@ impl Calibration {
             Some(reaches) => reaches[step].towards(reaches[step + 1], share),
             None => {
                 let deepest = self.0[DEPTHS.len() - 1];
-                deepest[step].towards(deepest[step + 1], share).combine(Reach::WIDE, f32::max)
+                deepest[step].towards(deepest[step + 1], share).max(Reach::WIDE)
             }
         };
         let depth = (k as f32).log10();

@@ -1,10 +1,12 @@
 //! NumPy's `.npy` files.
 
 use std::fs::File;
+use std::io::Seek;
 use std::path::Path;
 
 use ndarray::Array2;
-use ndarray_npy::{ReadNpyError, ReadNpyExt, WritableElement, WriteNpyExt};
+use ndarray_npy::npy::header::Header;
+use ndarray_npy::{ReadNpyExt, WritableElement, WriteNpyExt};
 
 use crate::error::{Error, Result};
 use crate::store::write_atomically;
@@ -15,19 +17,25 @@ use crate::store::write_atomically;
 /// If the file cannot be read, is cut short, or holds another shape or type.
 pub fn read_npy(path: impl AsRef<Path>) -> Result<Array2<f32>> {
     let path = path.as_ref();
-    let open = || File::open(path).map_err(Error::io(path));
-    let read = match Array2::<f32>::read_npy(open()?) {
-        Err(ReadNpyError::WrongDescriptor(_)) => {
-            Array2::<f64>::read_npy(open()?).map(|wide| wide.mapv(|value| value as f32))
-        }
-        read => read,
+    let refuse = |cause: &dyn std::fmt::Display| {
+        let reason =
+            format!("{cause}; expected a whole .npy file of rows by columns, float32 or float64");
+        Error::Format { path: path.into(), reason }
     };
-    read.map_err(|error| Error::Format {
-        path: path.into(),
-        reason: format!(
-            "{error}; expected a whole .npy file of rows by columns, float32 or float64"
-        ),
-    })
+    let mut file = File::open(path).map_err(Error::io(path))?;
+    let size = file.metadata().map_err(Error::io(path))?.len();
+    // The library would allocate whatever the header claims.
+    let Header { shape, type_descriptor, .. } =
+        Header::from_reader(&mut file).map_err(|error| refuse(&error))?;
+    if shape.iter().fold(1, |bytes: u64, &len| bytes.saturating_mul(len as u64)) > size {
+        return Err(refuse(&format_args!("{size} bytes cannot hold the shape {shape:?}")));
+    }
+    file.rewind().map_err(Error::io(path))?;
+    let read = match type_descriptor.as_string().is_some_and(|name| name.ends_with("f8")) {
+        true => Array2::<f64>::read_npy(file).map(|wide| wide.mapv(|value| value as f32)),
+        false => Array2::read_npy(file),
+    };
+    read.map_err(|error| refuse(&error))
 }
 
 /// Writes an array for NumPy to load, replacing any file there all at once.
