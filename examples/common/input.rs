@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use soil_pq::io::{CsvReader, Stack};
-use soil_pq::soil::{Cube, Preset, Recipe, RecipeBuilder, Survey, Table};
+use soil_pq::soil::{Atlas, Cube, Preset, Recipe, RecipeBuilder, Survey, Table};
 
-use super::{Result, landscape, note};
+use super::{Result, landscape, note, progress};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -44,6 +44,7 @@ pub struct Input {
 pub enum Data {
     Stack(Stack),
     Table(Table),
+    Atlas(Box<Atlas>),
     Synthetic(Cube),
 }
 
@@ -52,6 +53,7 @@ impl Data {
         match self {
             Self::Stack(stack) => stack,
             Self::Table(table) => table,
+            Self::Atlas(atlas) => &**atlas,
             Self::Synthetic(cube) => cube,
         }
     }
@@ -70,8 +72,17 @@ impl Input {
         self.load_with(&[])
     }
 
-    /// Also loads the `extra` columns, which `--columns` need not name. In a table they may be text.
+    /// Also loads the `extra` columns, which `--columns` need not name.
     pub fn load_with(&self, extra: &[&str]) -> Result<Data> {
+        self.read(extra, CsvReader::builder().include(extra))
+    }
+
+    /// As [`load_with`](Self::load_with), but a table's `extra` columns stay as they were written.
+    pub fn load_with_text(&self, extra: &[&str]) -> Result<Data> {
+        self.read(extra, CsvReader::builder().text(extra))
+    }
+
+    fn read(&self, extra: &[&str], reader: CsvReader<'_>) -> Result<Data> {
         let kind = self.kind()?;
         if kind != Kind::Rasters && (self.coarsen.is_some() || self.nodata.is_some()) {
             return Err("--coarsen and --nodata are for GeoTIFF input".into());
@@ -81,8 +92,10 @@ impl Input {
         }
         Ok(match kind {
             Kind::Rasters => Data::Stack(self.stack(extra)?),
-            Kind::Table => Data::Table(self.table(extra)?),
-            Kind::Atlas => return Err("a saved atlas is not read".into()),
+            Kind::Table => Data::Table(self.table(reader)?),
+            // SAFETY: soil-pq replaces a file whole, and never edits one in place.
+            #[allow(unsafe_code)]
+            Kind::Atlas => Data::Atlas(Box::new(unsafe { Atlas::mmap(&self.paths[0]) }?)),
             Kind::Synthetic => {
                 note(format_args!(
                     "no input given; using a synthetic landscape of seed {}",
@@ -97,6 +110,7 @@ impl Input {
     pub fn recipe<'a>(&self, data: &Data, default: &str) -> Result<RecipeBuilder<'a>> {
         let recipe = match (self.recipe, data) {
             (Some(preset), _) => Recipe::builder().preset(preset),
+            (None, Data::Atlas(atlas)) if self.ph.is_empty() => atlas.recipe().into(),
             (None, _) => Recipe::builder().preset(default.parse()?),
         };
         Ok(recipe.columns(&self.columns).ph(&self.ph))
@@ -105,6 +119,25 @@ impl Input {
     /// Whether any argument speaks of the recipe.
     pub fn sets_recipe(&self) -> bool {
         self.recipe.is_some() || !self.columns.is_empty() || !self.ph.is_empty()
+    }
+
+    /// Fails if one of `outputs` would replace the data that it is made from.
+    pub fn protect<'a>(&self, outputs: impl IntoIterator<Item = &'a Option<PathBuf>>) -> Result {
+        let inputs: Vec<_> = self.paths.iter().flat_map(|path| path.canonicalize()).collect();
+        for output in outputs.into_iter().flatten() {
+            let Ok(target) = output.canonicalize() else { continue };
+            let is_layer = |folder: &PathBuf| {
+                target.parent() == Some(folder) && matches!(kind_of(&target), Ok(Kind::Rasters))
+            };
+            if inputs.contains(&target) || inputs.iter().any(is_layer) {
+                return Err(format!(
+                    "{} is part of the input; choose another path",
+                    output.display()
+                )
+                .into());
+            }
+        }
+        Ok(())
     }
 
     fn kind(&self) -> Result<Kind> {
@@ -135,8 +168,8 @@ impl Input {
         Ok(builder.open(&self.paths)?)
     }
 
-    fn table(&self, extra: &[&str]) -> Result<Table> {
-        let mut builder = CsvReader::builder().columns(&self.columns).include(extra);
+    fn table(&self, reader: CsvReader<'_>) -> Result<Table> {
+        let mut builder = reader.columns(&self.columns).progress(progress());
         if let Some((x, y)) = &self.coordinates {
             builder = builder.coordinates(x, y);
         }

@@ -6,6 +6,8 @@ mod georeference;
 mod image;
 mod lines;
 mod metadata;
+#[cfg(feature = "predict")]
+mod prediction;
 mod raster;
 mod resample;
 mod select;
@@ -14,4 +16,4 @@ mod writer;
 
 pub use select::StackBuilder;
 pub use stack::Stack;
-pub use writer::{GeoTiff, GeoTiffBuilder, GeoTiffSample};
+pub use writer::{GeoTiff, GeoTiffSample};

@@ -61,27 +61,20 @@ samples!(u8: Uint, u16: Uint, i16: Int, u32: Uint, i32: Int, f32: IEEEFP, f64: I
 /// assert_eq!(Raster::read_geotiff(&path)?.at(Place::new(9.2, 46.9)), Some(2.0));
 /// # Ok::<(), soil_pq::Error>(())
 /// ```
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct GeoTiff;
-
-impl GeoTiff {
-    /// Starts on the options.
-    pub fn builder() -> GeoTiffBuilder {
-        GeoTiffBuilder::default()
-    }
-}
-
-/// Options for writing a [`GeoTiff`].
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct GeoTiffBuilder {
+pub struct GeoTiff {
     bands: Vec<String>,
     nodata: Option<f64>,
     palette: Vec<[u8; 3]>,
 }
 
-impl GeoTiffBuilder {
+impl GeoTiff {
+    /// Starts on the options.
+    pub fn builder() -> Self {
+        Self::default()
+    }
+
     /// Names the bands, and so sets their number. By default there is one, with no name.
     pub fn bands(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         self.bands = owned_names(names);

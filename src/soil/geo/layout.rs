@@ -28,6 +28,15 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// The number of rows, if they have coordinates.
+    pub(crate) fn len(self) -> Option<usize> {
+        match self {
+            Self::Unplaced => None,
+            Self::Points(places, _) => Some(places.len()),
+            Self::Grid(grid) => Some(grid.len()),
+        }
+    }
+
     /// The coordinate system, if rows have coordinates.
     pub fn crs(self) -> Option<&'a Crs> {
         match self {

@@ -5,12 +5,20 @@ use ndarray::{Array2, ArrayView2, Axis};
 use super::{Grid, Layout, Place};
 use crate::error::{Error, Result};
 use crate::soil::Survey;
+use crate::store::{Array, SlabMut};
 
 /// One value for each cell of a grid. NaN is no data.
 #[derive(Clone, Debug)]
 pub struct Raster {
     grid: Grid,
-    values: Vec<f32>,
+    values: Cells,
+}
+
+#[derive(Clone, Debug)]
+enum Cells {
+    Given(Vec<f32>),
+    /// On huge pages, which the system hands out many times faster.
+    Filled(Array<f32>),
 }
 
 impl Raster {
@@ -20,7 +28,14 @@ impl Raster {
     /// If the grid is empty or past its limits, or there is not one value a cell.
     pub fn new(grid: Grid, values: Vec<f32>) -> Result<Self> {
         check_cells(&grid, values.len())?;
-        Ok(Self { grid, values })
+        Ok(Self { grid, values: Cells::Given(values) })
+    }
+
+    /// The raster whose cells `fill` writes.
+    pub(crate) fn filled(grid: &Grid, fill: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<Self> {
+        let mut values = SlabMut::zeroed(grid.len())?;
+        fill(&mut values)?;
+        Ok(Self { grid: grid.clone(), values: Cells::Filled(values.freeze()?.checked()?) })
     }
 
     /// The grid.
@@ -30,12 +45,15 @@ impl Raster {
 
     /// The value of each cell.
     pub fn values(&self) -> &[f32] {
-        &self.values
+        match &self.values {
+            Cells::Given(values) => values,
+            Cells::Filled(values) => values,
+        }
     }
 
     /// The value of the cell that holds `place`, unless it is off the grid or has no data.
     pub fn at(&self, place: Place) -> Option<f32> {
-        Some(self.values[self.grid.cell_at(place)?]).filter(|value| !value.is_nan())
+        Some(self.values()[self.grid.cell_at(place)?]).filter(|value| !value.is_nan())
     }
 }
 

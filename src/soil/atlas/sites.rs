@@ -1,0 +1,194 @@
+//! Which rows have data, where they lie, and which is nearest to a place.
+
+use std::num::NonZero;
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+use crate::soil::{Crs, Grid, Layout, Locations, Place};
+use crate::store::{Reader, Slab, SlabMut, Writer};
+
+#[derive(Clone, Debug)]
+pub struct Sites {
+    locations: Locations,
+    /// The survey's rows, with data or not.
+    len: usize,
+    /// One bit a row, set if it has data.
+    present: Slab<u64>,
+}
+
+/// The nearest row so far and its distance in km, with the lower row winning a tie.
+#[derive(Clone, Copy)]
+struct Nearest<'a> {
+    crs: &'a Crs,
+    to: Place,
+    row: usize,
+    km: f64,
+}
+
+impl Nearest<'_> {
+    /// Whether anything at the northing or latitude `y` could be as near.
+    #[inline]
+    fn reaches(&self, y: f64) -> bool {
+        (y - self.to.y).abs() * self.crs.km_per_unit() <= self.km
+    }
+
+    fn offer(&mut self, row: usize, place: Place) {
+        let km = self.crs.km(self.to, place);
+        if (km, row) < (self.km, self.row) {
+            (self.km, self.row) = (km, row);
+        }
+    }
+}
+
+impl Sites {
+    pub fn new(
+        layout: Layout<'_>,
+        len: usize,
+        with_data: impl Iterator<Item = u64>,
+    ) -> Result<Self> {
+        let mut present = SlabMut::<u64>::zeroed(len.div_ceil(64))?;
+        for row in with_data {
+            if row >= len as u64 {
+                return Err(Error::Length { what: "rows", expected: len, found: row as usize + 1 });
+            }
+            present[row as usize / 64] |= 1 << (row % 64);
+        }
+        Ok(Self { locations: Locations::new(layout)?, len, present: present.freeze()? })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn layout(&self) -> Layout<'_> {
+        self.locations.layout()
+    }
+
+    /// The coordinate system, or an error that says `what` needs one.
+    pub fn crs(&self, what: &str) -> Result<&Crs> {
+        self.layout().crs().ok_or_else(|| Error::Unsuitable {
+            reason: format!("{what} needs coordinates, and the rows have none"),
+        })
+    }
+
+    /// Those of `rows` that have data.
+    pub fn with_data(&self, rows: Range<usize>) -> Result<impl DoubleEndedIterator<Item = usize>> {
+        Ok(self.words(rows)?.flat_map(|(first, word)| Ones(word).map(move |bit| first + bit)))
+    }
+
+    /// How many of `rows` have data.
+    pub fn count(&self, rows: Range<usize>) -> Result<usize> {
+        Ok(self.words(rows)?.map(|(_, word)| word.count_ones() as usize).sum())
+    }
+
+    /// The bits of `rows` alone, each word after the row of its lowest bit.
+    fn words(&self, rows: Range<usize>) -> Result<impl DoubleEndedIterator<Item = (usize, u64)>> {
+        let words = rows.start / 64..rows.end.div_ceil(64);
+        Ok(self.present.get(words.clone())?.iter().zip(words).map(move |(&word, at)| {
+            let from =
+                |row: usize| u64::MAX.unbounded_shl(row.saturating_sub(at * 64).min(64) as u32);
+            (at * 64, word & from(rows.start) & !from(rows.end))
+        }))
+    }
+
+    /// The row with data that is nearest to `place`, and its distance in km.
+    pub fn nearest(&self, place: Place) -> Result<(usize, f64)> {
+        let crs = self.crs("a query by place")?;
+        if !place.is_finite()
+            || (crs.is_geographic() && (place.x.abs() > 360.0 || place.y.abs() > 90.0))
+        {
+            let Place { x, y } = place;
+            let reason = format!("{x},{y} is not on the map; give longitude, then latitude");
+            return Err(Error::setting("place", reason));
+        }
+        let mut nearest = Nearest { crs, to: place, row: usize::MAX, km: f64::INFINITY };
+        match self.layout() {
+            Layout::Grid(grid) => self.search_lines(grid, &mut nearest)?,
+            Layout::Points(places, _) => {
+                for (row, &place) in places.iter().enumerate() {
+                    if nearest.reaches(place.y) && self.has_data(row)? {
+                        nearest.offer(row, place);
+                    }
+                }
+            }
+            Layout::Unplaced => {}
+        }
+        if nearest.row == usize::MAX {
+            return Err(Error::Unsuitable { reason: "no row with data has coordinates".into() });
+        }
+        Ok((nearest.row, nearest.km))
+    }
+
+    fn has_data(&self, row: usize) -> Result<bool> {
+        Ok(self.present.at(row / 64)? >> (row % 64) & 1 == 1)
+    }
+
+    /// Looks at lines ever further north and south, until they are out of reach.
+    fn search_lines(&self, grid: &Grid, nearest: &mut Nearest<'_>) -> Result<()> {
+        let place = nearest.to;
+        if let Some(cell) = grid.cell_at(place)
+            && self.has_data(cell)?
+        {
+            nearest.offer(cell, grid.place(cell));
+            return Ok(());
+        }
+        let east = grid.crs.east_of(grid.origin.x, place.x) / grid.cell[0];
+        let column = (east.round() as usize).min(grid.width);
+        let middle = (((grid.origin.y - place.y) / grid.cell[1]).round() as usize).min(grid.height);
+        let halves: [&mut dyn Iterator<Item = usize>; 2] =
+            [&mut (0..middle).rev(), &mut (middle..grid.height)];
+        for lines in halves {
+            for start in lines.map(|line| line * grid.width) {
+                if !nearest.reaches(grid.place(start).y) {
+                    break;
+                }
+                // The nearest is next to the place's meridian, or else across the grid's seam.
+                for side in [start..start + column, start + column..start + grid.width] {
+                    let mut cells = self.with_data(side)?;
+                    for cell in [cells.next(), cells.next_back()].into_iter().flatten() {
+                        nearest.offer(cell, grid.place(cell));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn write<'a>(&'a self, writer: &mut Writer<'a>) -> Result<()> {
+        writer.value("rows", self.len as u64);
+        writer.array("present", self.present.all()?);
+        self.locations.write(writer);
+        Ok(())
+    }
+
+    pub fn read(reader: &Reader) -> Result<Self> {
+        let (locations, present) = (Locations::read(reader)?, reader.slab("present")?);
+        let len = reader.value::<u64>("rows")? as usize;
+        let placed = locations.layout().len().is_none_or(|places| places == len);
+        reader.require(len > 0 && placed && present.len() == len.div_ceil(64), "rows")?;
+        Ok(Self { locations, len, present })
+    }
+}
+
+/// The positions of a word's set bits.
+struct Ones(u64);
+
+impl Iterator for Ones {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        let bit = NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(bit as usize)
+    }
+}
+
+impl DoubleEndedIterator for Ones {
+    fn next_back(&mut self) -> Option<usize> {
+        let bit = self.0.checked_ilog2()?;
+        self.0 ^= 1 << bit;
+        Some(bit as usize)
+    }
+}
