@@ -7,11 +7,8 @@ use memchr::memrchr;
 
 use super::cell::Cell;
 use super::naming::Purpose;
-use super::row::{Row, SAMPLE, sample};
+use super::row::{Row, SAMPLE, WIDEST, sample};
 use crate::error::{Error, Result};
-
-/// The most columns in a table, as in a spreadsheet.
-const WIDEST: usize = 16_384;
 
 /// Where the table lies in a file.
 pub struct Frame {
@@ -50,7 +47,7 @@ impl Frame {
         let widest = sample.iter().map(|row| row.cells.len()).fold(width, usize::max);
         if widest > WIDEST {
             return Err(Error::Limit {
-                what: "columns",
+                what: "or more columns",
                 found: widest as u64,
                 limit: WIDEST as u64,
             });

@@ -63,7 +63,10 @@ impl Purpose {
         // `x1` is a variable, and `x_coord` a coordinate.
         let letter = letter.filter(|_| joined.chars().filter(|c| c.is_alphabetic()).count() > 1);
         let plane = axis(PLANE, core).or(axis(PLANE, &joined)).or(letter);
-        axis(DEGREES, core).map(Self::Degrees).or(plane.map(Self::Plane))
+        let has_word = |lists| words.iter().find_map(|word| axis(lists, word));
+        let degrees = axis(DEGREES, core).or_else(|| has_word(["lon longitude", "lat latitude"]));
+        let plane = plane.or_else(|| has_word(["easting", "northing"]));
+        degrees.map(Self::Degrees).or(plane.map(Self::Plane))
     }
 
     fn other(name: &str, words: &[String]) -> Option<Self> {
@@ -108,7 +111,7 @@ mod tests {
     fn usual_spellings_are_known() {
         for (purpose, names) in [
             (Some(Degrees(0)), "LON|Long.|decimalLongitude|Longitude (°E)|lon_wgs84|GPS Long"),
-            (Some(Degrees(1)), "lat|LAT_DD|Latitude [deg]|site_latitude|Lat N"),
+            (Some(Degrees(1)), "lat|LAT_DD|Latitude [deg]|site_latitude|Lat N|lat_start"),
             (Some(Plane(0)), "Easting (m)|POINT_X|x_coord|UTM_E|X_WGS84"),
             (Some(Letter(1)), "Y|y (m)"),
             (Some(SampleId), "Sample ID|SiteID|sampleno|SAMPLE_ANALYSIS_NO|Sample #"),

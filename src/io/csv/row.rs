@@ -7,6 +7,9 @@ use crate::soil::name_words;
 /// The rows that are looked at, and so the most that can stand above the header.
 pub const SAMPLE: usize = 1000;
 
+/// The most columns in a table, as in a spreadsheet.
+pub const WIDEST: usize = 16_384;
+
 /// First cells of the rows that laboratories put under the header, without case or spacing.
 const LEGENDS: &str = "unit units method methods lod loq mdl detection detectionlimit \
     detectionlimits reportinglimit lowerlimit upperlimit";
@@ -36,7 +39,10 @@ pub fn sample(text: &[u8], separator: u8) -> Vec<Row> {
     let (mut reader, mut record) = (rows(text, separator), csv::ByteRecord::new());
     let mut sample = Vec::new();
     while sample.len() < SAMPLE && reader.read_byte_record(&mut record).unwrap_or(false) {
-        let texts = record.iter().map(|cell| tidy(&String::from_utf8_lossy(cell)).to_owned());
+        let texts = record
+            .iter()
+            .take(WIDEST + 1)
+            .map(|cell| tidy(&String::from_utf8_lossy(cell)).to_owned());
         let texts: Vec<_> = texts.collect();
         if texts.iter().any(|text| !text.is_empty()) {
             let cells = texts.iter().map(|text| Cell::guess(text)).collect();

@@ -13,7 +13,7 @@ use rand_distr::StandardNormal;
 use crate::cluster::{Rng, rng};
 use crate::error::{Error, Result};
 use crate::index::Index;
-use crate::soil::table::require_length;
+use crate::input::check_length;
 
 /// The rows of all classes together that oversampling aims for, at most.
 const MOST_ROWS: usize = 1 << 20;
@@ -51,7 +51,7 @@ impl Balance {
         classes: &[u32],
         seed: u64,
     ) -> Result<(Array2<f32>, Vec<u32>)> {
-        require_length("classes", rows.nrows(), classes.len())?;
+        check_length("classes", rows.nrows(), classes.len())?;
         if let Some(((row, column), &value)) =
             rows.indexed_iter().find(|(_, value)| !value.is_finite())
         {

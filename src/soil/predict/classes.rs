@@ -13,7 +13,8 @@ pub const MOST_CLASSES: usize = 2048;
 pub struct Class {
     /// Its name, or its code as text, as the target gave it.
     pub name: String,
-    /// Its code in a raster. A class whose name is no number takes the next free one, from 1.
+    /// Its code in a raster. A class whose name is no number takes its position, from 1, or the
+    /// next free number.
     pub code: f32,
 }
 
@@ -35,7 +36,7 @@ pub fn enrol(classes: &mut Vec<Class>, names: &[String]) -> Result<Vec<usize>> {
         }
         require_few(classes.len() + 1)?;
         let is_free = |code: &f32| classes.iter().all(|class| class.code != *code);
-        let numbers = (1..=MOST_CLASSES).map(|number| number as f32);
+        let numbers = (classes.len() + 1..).map(|number| number as f32);
         let code = code_in(name).into_iter().chain(numbers).find(is_free).unwrap_or_default();
         classes.push(Class { name: name.clone(), code });
         Ok(classes.len() - 1)

@@ -6,6 +6,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::windows::Windows;
 use crate::error::{Error, Result};
+use crate::input::as_rows;
 use crate::soil::recipe::Piece;
 use crate::soil::{Grid, Recipe, Survey};
 
@@ -73,8 +74,7 @@ impl Features {
                     (rows.numbers, rows.values.into_raw_vec_and_offset().0, piece.numbers().end)
                 }
             };
-            let features = ArrayView2::from_shape((numbers.len(), self.len()), &values);
-            let features = features.expect("each row has every feature");
+            let features = as_rows(&values, self.len());
             visit(Batch {
                 span: std::mem::replace(&mut done, end)..end,
                 numbers: &numbers,

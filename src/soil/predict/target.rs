@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::classes::{MOST_CLASSES, natural_order};
 use crate::error::{Error, Result};
+use crate::input::check_length;
 use crate::soil::recipe::Piece;
-use crate::soil::table::{find_column, require_length};
+use crate::soil::table::find_column;
 use crate::soil::{Grid, Raster, Survey};
 
 /// What the numbers of a target mean.
@@ -119,7 +120,7 @@ impl Target {
             let reason = "is not on the survey's grid; read it onto that grid";
             return Err(Error::setting("target", reason));
         }
-        require_length("labels", rows, self.labels.len())
+        check_length("labels", rows, self.labels.len())
     }
 
     pub(super) fn is_known(&self, row: usize) -> bool {

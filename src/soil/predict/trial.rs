@@ -117,7 +117,7 @@ impl Trial<'_> {
         subjects.into_par_iter().map(ask).collect()
     }
 
-    /// Balancing aims at macro-F1. Otherwise squared error is the steadier guide.
+    /// Balancing aims at macro-F1. Otherwise the rule's own loss is the steadier guide.
     fn loss(&self, rule: Rule, polls: &[(f32, Vec<Voter>)], voters: Voters<'_>) -> f64 {
         if let (Voters::Balanced(_), Scope::Classes(classes)) = (voters, self.scope) {
             let case = |(truth, voters): &(f32, Vec<Voter>)| Case {
@@ -128,7 +128,9 @@ impl Trial<'_> {
             return 1.0 - ClassScores::new(&cases, classes, |_| true).macro_f1;
         }
         let losses = polls.par_iter().map(|(truth, voters)| rule.loss(voters, self.scope, *truth));
-        losses.collect::<Vec<_>>().iter().sum()
+        let total: f64 = losses.collect::<Vec<_>>().iter().sum();
+        // Squaring puts absolute errors on the footing of the Brier score.
+        if let Scope::Values(_) = self.scope { total * total } else { total }
     }
 }
 

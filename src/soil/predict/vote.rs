@@ -32,7 +32,7 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     pub fn index(self, points: ArrayView2<'_, f32>) -> Result<Index> {
-        Index::builder().seed(self.seed).cancel(|| self.monitor.check().is_err()).build(points)
+        Index::builder().seed(self.seed).monitor(self.monitor.without_progress()).build(points)
     }
 
     pub fn electorate(self, points: ArrayView2<'_, f32>, labels: Vec<f32>) -> Result<Electorate> {
@@ -58,6 +58,9 @@ impl Electorate {
             Some(&label) => Ok(Voter { distance: hit.distance, label }),
             None => Err(Error::damaged("a row has no label")),
         };
+        if hits.is_empty() {
+            return Err(Error::damaged("no labelled row can be found"));
+        }
         hits.into_iter().map(voter).collect()
     }
 }
@@ -143,10 +146,10 @@ impl Rule {
         Verdict { label, confidence: confidence.clamp(0.0, 1.0), nearest: voters[0].distance }
     }
 
-    /// The squared error of the vote: of its value, or of its shares (the Brier score).
+    /// The absolute error of the value, or the squared error of the shares (the Brier score).
     pub fn loss(self, voters: &[Voter], scope: Scope, truth: f32) -> f64 {
         if let Scope::Values(_) = scope {
-            return f64::from(self.verdict(voters, scope).label - truth).powi(2);
+            return f64::from(self.verdict(voters, scope).label - truth).abs();
         }
         let term =
             |(label, share): (f32, f32)| share * (share - if label == truth { 2.0 } else { 0.0 });

@@ -181,10 +181,10 @@ impl Subject {
         let total: f32 = shares.iter().sum();
         let vote =
             shares.iter().zip(self.votes).map(|(share, vote)| share * vote).sum::<f32>() / total;
-        // The offset keeps hopeless rows from steering.
+        // Both losses flatten, which keeps hopeless rows and outliers from steering.
         let (loss, by_vote) = match scope {
             Scope::Classes(_) => ((1.1 / (vote + 0.1)).ln(), -1.0 / (vote + 0.1)),
-            Scope::Values(_) => (vote * vote, 2.0 * vote),
+            Scope::Values(_) => ((16.0 * vote * vote).ln_1p(), 2.0 * vote / (vote * vote + 0.0625)),
         };
         let by_square: [f32; CANDIDATES] = std::array::from_fn(|lane| {
             let by_distance = by_vote * shares[lane] / total * (vote - self.votes[lane]);

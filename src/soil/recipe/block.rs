@@ -6,8 +6,8 @@ use ndarray::Axis;
 
 use super::step::Step;
 use crate::error::Result;
+use crate::input::check_length;
 use crate::soil::Survey;
-use crate::soil::table::require_length;
 
 /// Rows in a [`Block`]: enough for long vector loops, few enough to stay in cache, and no power
 /// of two, which would put all columns in the same few cache sets.
@@ -36,7 +36,7 @@ impl<'a> Piece<'a> {
         let whole = columns.iter().copied().eq(0..all);
         let (mut first, mut copy) = (0, Vec::new());
         survey.read(&mut |chunk| {
-            require_length("columns", all, chunk.ncols())?;
+            check_length("columns", all, chunk.ncols())?;
             for rows in chunk.axis_chunks_iter(Axis(0), (PIECE / width).max(1)) {
                 let values = rows.to_slice().filter(|_| whole).unwrap_or_else(|| {
                     copy.clear();

@@ -27,8 +27,9 @@ use step::{LARGEST, Step};
 pub use step::{Preset, Scale, Transform};
 
 use super::Survey;
-use super::table::{Bits, find_column, require_length};
+use super::table::{Bits, find_column};
 use crate::error::{Error, Result};
+use crate::input::check_length;
 
 /// A fitted way from original units to prepared values and back.
 ///
@@ -105,7 +106,7 @@ impl Recipe {
     /// # Errors
     /// If it has the wrong length, or a value for which a row would be dropped.
     pub fn transform(&self, sample: &[f32]) -> Result<Vec<f32>> {
-        require_length("values", self.columns(), sample.len())?;
+        check_length("values", self.columns(), sample.len())?;
         self.transform_given(sample, |_| true)
     }
 
@@ -174,8 +175,8 @@ impl Recipe {
     /// # Errors
     /// If `row` or `levels` has the wrong length.
     pub fn invert(&self, row: &[f32], levels: &[f32]) -> Result<Vec<f32>> {
-        require_length("values", self.columns(), row.len())?;
-        require_length("log-ratio levels", self.groups(), levels.len())?;
+        check_length("values", self.columns(), row.len())?;
+        check_length("log-ratio levels", self.groups(), levels.len())?;
         let level = |step: &Step| step.group.map_or(0.0, |group| levels[group]);
         Ok(self.steps.iter().zip(row).map(|(step, &x)| step.invert(x, level(step))).collect())
     }

@@ -7,8 +7,9 @@ use ndarray::Array2;
 use super::block::Piece;
 use super::{Recipe, Report};
 use crate::error::Result;
+use crate::input::check_length;
 use crate::soil::Survey;
-use crate::soil::table::{Bits, require_length};
+use crate::soil::table::Bits;
 use crate::source::{Chunk, Source};
 
 /// Prepared rows in memory.
@@ -75,7 +76,7 @@ impl Prepared<'_> {
             done = end;
             Ok(())
         })?;
-        require_length("rows", self.len(), done)?;
+        check_length("rows", self.len(), done)?;
         Ok(rows)
     }
 

@@ -15,7 +15,8 @@ pub(crate) use names::{find_column, find_columns, name_words, owned_names, requi
 pub use text::TextColumn;
 
 use super::{Crs, Layout, Place, Survey};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::input::check_length;
 
 /// Samples by numeric properties, in their original units.
 ///
@@ -54,7 +55,7 @@ impl Table {
         values: Array2<f32>,
     ) -> Result<Self> {
         let names = owned_names(names);
-        require_length("column names", values.ncols(), names.len())?;
+        check_length("column names", values.ncols(), names.len())?;
         require_distinct(&names)?;
         let (texts, notes) = (Vec::new(), Vec::new());
         Ok(Self { names, values, places: None, texts, label: None, lab: Lab::default(), notes })
@@ -65,7 +66,7 @@ impl Table {
     /// # Errors
     /// If the places are not as many as the rows.
     pub fn with_places(mut self, places: Vec<Place>, crs: Crs) -> Result<Self> {
-        require_length("places", self.len(), places.len())?;
+        check_length("places", self.len(), places.len())?;
         self.places = Some((places, crs));
         Ok(self)
     }
@@ -81,7 +82,7 @@ impl Table {
     ) -> Result<Self> {
         let mut text = TextColumn::new(name);
         cells.into_iter().for_each(|cell| text.push(cell.as_ref()));
-        require_length("cells of text", self.len(), text.len())?;
+        check_length("cells of text", self.len(), text.len())?;
         self.texts.push(text);
         Ok(self)
     }
@@ -179,8 +180,4 @@ impl Survey for Table {
     fn notes(&self) -> &[String] {
         &self.notes
     }
-}
-
-pub(crate) fn require_length(what: &'static str, expected: usize, found: usize) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(Error::Length { what, expected, found }) }
 }

@@ -9,9 +9,13 @@ use crate::error::{Error, Result};
 /// The closest likeness counts: the very name (`Co` is not `CO`), then any case and spacing, then
 /// the name less its unit in brackets.
 pub fn find_column(known: &[String], name: &str) -> Result<usize> {
-    let forms: [fn(&str) -> String; 3] = [|name| name.trim().into(), key, |name| key(bare(name))];
-    for (form, wanted) in forms.iter().zip([name.trim().into(), key(name), key(name)]) {
-        let mut alike = (0..known.len()).filter(|&column| form(&known[column]) == wanted);
+    let wanted = key(name);
+    let likenesses: [&dyn Fn(&str) -> bool; 3] =
+        [&|known| known.trim() == name.trim(), &|known| key(known) == wanted, &|known| {
+            key(bare(known)) == wanted
+        }];
+    for is_alike in likenesses {
+        let mut alike = (0..known.len()).filter(|&column| is_alike(&known[column]));
         match (alike.next(), alike.next()) {
             (Some(column), None) => return Ok(column),
             (Some(a), Some(b)) => {
