@@ -30,7 +30,7 @@ fn main() -> Result {
     }
 }
 
-/// The mean seconds of as many calls as take a twentieth of a second, and the last result.
+/// The mean seconds of as many calls as take a tenth of a second, and the last result.
 fn time<T>(mut call: impl FnMut() -> soil_pq::Result<T>) -> Result<(f64, T)> {
     let (began, mut calls) = (Instant::now(), 1);
     loop {
@@ -38,7 +38,7 @@ fn time<T>(mut call: impl FnMut() -> soil_pq::Result<T>) -> Result<(f64, T)> {
             black_box(call()?);
         }
         let (result, seconds) = (call()?, began.elapsed().as_secs_f64());
-        if seconds > 0.05 {
+        if seconds > 0.1 {
             return Ok((seconds / f64::from(2 * calls - 1), result));
         }
         calls *= 2;
@@ -71,6 +71,7 @@ fn regions(taxonomy: &Taxonomy, bounds: &str) -> Result {
     let bounds = bounds.split(',').map(str::parse).collect::<std::result::Result<Vec<_>, _>>()?;
     let [west, south, east, north] = bounds[..] else { return Err("give W,S,E,N".into()) };
     let area = Area::rectangle(west, south, east, north)?;
+    taxonomy.regions(10).run(&area)?;
     let (seconds, regions) = time(|| taxonomy.regions(10).run(&area))?;
     println!("{seconds}");
     regions.iter().for_each(|region| println!("{}", region.divergence));

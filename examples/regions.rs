@@ -85,7 +85,7 @@ fn draw_map(taxonomy: &Taxonomy, query: [f64; 4], regions: &[Region], path: &Pat
     let colours = draw::similar(&Vec::from_iter(taxonomy.classes()?.map(|class| class.position)));
     let labels = taxonomy.labels()?;
     let mut map = draw::Map::new("Regions with a similar mix of soil classes", taxonomy.layout())?;
-    map.paint(|row| colours.get(labels[row] as usize).copied());
+    map.paint(|row| colours.get(labels[row] as usize).copied().map(draw::faded));
     map.outline(query, "", draw::QUERY);
     map.key(draw::QUERY, "query");
     for (region, rank) in regions.iter().zip(1..) {

@@ -6,15 +6,27 @@ pub type Colour = [u8; 3];
 pub const PAPER: Colour = [255, 255, 255];
 pub const INK: Colour = [30, 30, 30];
 pub const RULE: Colour = [225, 225, 225];
-pub const NO_DATA: Colour = [240, 244, 248];
+pub const NO_DATA: Colour = [244, 247, 250];
 pub const LAND: Colour = [200, 195, 180];
 pub const QUERY: Colour = [0, 200, 255];
 pub const HIT: Colour = [230, 30, 50];
 
 /// The `index`-th of a series of colours that are easy to tell apart.
 pub fn distinct(index: usize) -> Colour {
-    let hue = 4.4 + index as f32 * 2.4;
-    let lightness = [0.52, 0.74, 0.64, 0.44, 0.82][index % 5];
+    // Each is a lightness and a hue. Past the tenth they come round again, turned a little.
+    let (lightness, hue) = [
+        (0.52, 4.4),
+        (0.76, 1.1),
+        (0.62, 2.6),
+        (0.55, 0.4),
+        (0.42, 5.4),
+        (0.80, 3.7),
+        (0.78, 6.0),
+        (0.88, 1.9),
+        (0.38, 1.2),
+        (0.36, 3.1),
+    ][index % 10];
+    let hue = hue + 0.8 * (index / 10) as f32;
     oklab(lightness, 0.15 * hue.cos(), 0.15 * hue.sin())
 }
 
@@ -27,7 +39,7 @@ pub fn ramp(share: f32) -> Colour {
 
 /// A colour for each position, such that near positions look alike.
 ///
-/// The first axis runs from light to dark, the second from blue to yellow, the third from green
+/// The first axis runs from light to dark, the second from yellow to blue, the third from green
 /// to red.
 pub fn similar(positions: &[[f32; 3]]) -> Vec<Colour> {
     let spread: [f32; 3] = std::array::from_fn(|axis| {
@@ -36,10 +48,15 @@ pub fn similar(positions: &[[f32; 3]]) -> Vec<Colour> {
     });
     let colour = |position: &[f32; 3]| {
         // Squashing keeps a few extreme classes from leaving all others grey.
-        let [dark, yellow, red] = std::array::from_fn(|i| (0.8 * position[i] / spread[i]).tanh());
-        oklab(0.62 - 0.3 * dark, 0.14 * red, 0.015 + 0.14 * yellow)
+        let [dark, blue, red] = std::array::from_fn(|i| (0.8 * position[i] / spread[i]).tanh());
+        oklab(0.58 - 0.27 * dark, 0.01 + 0.11 * red, 0.035 - 0.11 * blue)
     };
     positions.iter().map(colour).collect()
+}
+
+/// `colour` as a background for marks.
+pub fn faded(colour: Colour) -> Colour {
+    colour.map(|part| part.midpoint(235))
 }
 
 /// Converts from Oklab, in which equal steps look equally large.

@@ -34,7 +34,7 @@ impl Axis {
     pub fn around(values: impl Iterator<Item = f64>) -> Self {
         let tight = Self::over(values);
         if tight.low > 0.0 && tight.high > 4.0 * tight.low {
-            let margin = (tight.high / tight.low).powf(0.08);
+            let margin = (tight.high / tight.low).powf(0.12);
             return Self { low: tight.low / margin, high: tight.high * margin, logarithmic: true };
         }
         tight.widened(if tight.span() > 0.0 { 0.08 * tight.span() } else { 1.0 })

@@ -127,8 +127,8 @@ impl<'a> Map<'a> {
         for turn in turns {
             let corner = self.frame.pixel(east + turn, north);
             let area = Rectangle::with_corners(self.frame.pixel(west + turn, south), corner);
-            self.ground.border(area, 5, PAPER);
-            self.ground.border(area, 3, colour);
+            self.ground.border(area, 4, PAPER);
+            self.ground.border(area, 2, colour);
             self.ground.text(corner + Point::new(5, -2), label, Alignment::Left);
         }
     }

@@ -8,7 +8,7 @@ mod frame;
 mod map;
 mod plot;
 
-pub use colour::{Colour, HIT, LAND, QUERY, distinct, similar};
+pub use colour::{Colour, HIT, LAND, QUERY, distinct, faded, similar};
 pub use map::Map;
 pub use plot::{Plot, Series, save_plots};
 

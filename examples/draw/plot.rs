@@ -68,7 +68,7 @@ impl Plot<'_> {
             }
         }
         for (x, y, label) in points() {
-            canvas.text(frame.pixel(*x, *y) + Point::new(7, -8), label, Alignment::Left);
+            canvas.text(frame.pixel(*x, *y) + Point::new(-6, 8), label, Alignment::Right);
         }
         canvas
     }

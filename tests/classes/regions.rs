@@ -87,8 +87,13 @@ fn regions_are_disjoint_in_order_and_scored_by_their_mix() {
 
 #[test]
 fn a_planted_copy_comes_first_wherever_it_lies() {
-    for seed in 0..12 {
+    for seed in 0..16 {
         let mut map = patches(150, 200, seed);
+        if seed % 2 == 1 {
+            // In noise all windows are much alike, and nothing leads towards the copy.
+            let mut random = random(seed);
+            map.mapv_inplace(|_| random.random_range(0..10_u8).into());
+        }
         let (top, left) =
             (random(seed).random_range(40..=126), random(seed + 99).random_range(0..=171));
         let original = map.slice(s![7..31, 11..40]).to_owned();

@@ -114,6 +114,20 @@ impl<'a> Lattice<'a> {
         })
     }
 
+    /// Visits the column and class of each row of a line.
+    #[inline]
+    pub fn for_each_row(&self, line: usize, mut visit: impl FnMut(u32, u32)) {
+        let width = self.grid.width;
+        if self.starts.is_none() {
+            return (0..)
+                .zip(self.classes(line, 0..width)[0])
+                .for_each(|(x, &class)| visit(x, class));
+        }
+        for x in 0..width {
+            self.classes(line, x..x + 1)[0].iter().for_each(|&class| visit(x as u32, class));
+        }
+    }
+
     /// The cells whose centres lie within `bounds`, if any do.
     pub fn window(&self, [west, south, east, north]: [f64; 4]) -> Option<Window> {
         let Grid { width, height, origin, cell, ref crs } = self.grid;

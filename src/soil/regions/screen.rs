@@ -1,40 +1,78 @@
 //! A rough score for windows all over the grid.
 //!
 //! The grid is cut into blocks a quarter of a window wide and high. Each is counted once, and a
-//! window's mix is a sum of blocks.
+//! window's mix is about a sum of blocks.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::lattice::{Lattice, Window};
+use super::runs::{Run, Runs};
 use super::signature::{BLANK, Signature};
-use crate::soil::taxonomy::NO_CLASS;
 
 /// Blocks along a side of a window.
 const BLOCKS: usize = 4;
 /// A window that is off by half a block each way still has about this share of the rows.
 const LENIENCE: f32 = 0.7;
 /// Lines of windows in one parallel task.
-const TASK: usize = 32;
+const TASK: usize = 48;
 
-/// A window that has been screened. A greater one is more promising.
+/// The windows whose corners lie in one block. A greater seed is more promising.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Seed {
     /// The bits of the Bhattacharyya coefficient, which orders mixes much as the divergence does
     /// and takes no logarithm.
     likeness: u32,
-    pub top: u32,
-    pub left: u32,
+    top: u32,
+    left: u32,
+    /// Whether one of the windows could have just as many rows of each class as the area.
+    pub may_be_copy: bool,
+}
+
+/// How windows lie on blocks, across or down.
+struct Side {
+    /// The cells in a block.
+    block: usize,
+    /// The cells at which a window can begin, and the blocks that they lie in.
+    places: usize,
+    starts: usize,
+    /// The blocks that come closest to a window.
+    nearest: usize,
+    /// The blocks that any window of a seed reaches, and those that all of them cover.
+    outer: Range<usize>,
+    inner: Range<usize>,
+}
+
+impl Side {
+    /// For a window of `cells` that can begin at so many `places`.
+    fn new(cells: usize, places: usize) -> Self {
+        let block = (cells / BLOCKS).max(1);
+        Self {
+            block,
+            places,
+            starts: places.div_ceil(block),
+            nearest: (cells + block / 2) / block,
+            outer: 0..(cells + block - 1).div_ceil(block),
+            inner: usize::from(block > 1)..cells / block,
+        }
+    }
+}
+
+/// A line of blocks.
+struct Band {
+    /// For each block, the rows in each slot, with their sum in the [`BLANK`] one.
+    rows: Vec<f32>,
+    weight: f32,
 }
 
 pub(super) struct Screen<'a> {
     lattice: &'a Lattice<'a>,
+    runs: &'a Runs,
     signature: &'a Signature,
-    /// The width and height of a block in cells.
-    pub block: [usize; 2],
-    /// The width and height of a window in blocks.
-    window: [usize; 2],
+    across: Side,
+    down: Side,
     /// The rows that a sum of blocks must have.
     min_rows: f32,
 }
@@ -42,95 +80,128 @@ pub(super) struct Screen<'a> {
 impl<'a> Screen<'a> {
     pub fn new(
         lattice: &'a Lattice<'a>,
+        runs: &'a Runs,
         signature: &'a Signature,
-        size: Window,
-        rows: usize,
+        query: Window,
+        min_rows: usize,
     ) -> Self {
-        let sides = [size.width, size.height];
-        let block = sides.map(|side| (side / BLOCKS).max(1));
-        let window = [0, 1].map(|axis| (sides[axis] + block[axis] / 2) / block[axis]);
-        let cells = |axis: usize| (block[axis] * window[axis]).min(sides[axis]) as f32;
+        let (width, height) = (lattice.grid.width, lattice.grid.height);
+        let goes_round = lattice.wraps && query.width < width;
+        let across =
+            Side::new(query.width, if goes_round { width } else { width - query.width + 1 });
+        let down = Side::new(query.height, height - query.height + 1);
+        let share = |side: &Side, cells: usize| {
+            ((side.block * side.nearest) as f32 / cells as f32).min(1.0)
+        };
         let min_rows =
-            LENIENCE * rows as f32 * (cells(0) * cells(1)) / (sides[0] * sides[1]) as f32;
-        Self { lattice, signature, block, window, min_rows }
+            LENIENCE * min_rows as f32 * share(&across, query.width) * share(&down, query.height);
+        Self { lattice, runs, signature, across, down, min_rows }
     }
 
-    /// Every window that begins at a block and has enough rows.
+    /// The width and height of a block in cells.
+    pub fn block(&self) -> [usize; 2] {
+        [self.across.block, self.down.block]
+    }
+
+    /// The four outermost windows of a seed, its north-western one first.
+    pub fn corners(&self, seed: Seed, query: Window) -> [Window; 4] {
+        let ends = |side: &Side, first: usize| [first, (first + side.block).min(side.places) - 1];
+        let (lefts, tops) =
+            (ends(&self.across, seed.left as usize), ends(&self.down, seed.top as usize));
+        std::array::from_fn(|i| Window { left: lefts[i % 2], top: tops[i / 2], ..query })
+    }
+
+    /// Every seed that has enough rows, or may be a copy.
     pub fn seeds(&self) -> Vec<Seed> {
-        let bands = self.lattice.grid.height.div_ceil(self.block[1]);
-        let tops = bands + 1 - self.window[1];
+        let Side { starts, ref outer, .. } = self.down;
         let roots: Vec<f32> = self.signature.shares().iter().map(|p| p.sqrt() as f32).collect();
         let task = |first: usize| {
-            let (mut seeds, mut recent) = (Vec::new(), VecDeque::new());
-            for band in first..(first + TASK).min(tops) + self.window[1] - 1 {
-                recent.push_back(self.count(band));
-                if recent.len() == self.window[1] {
-                    self.score(band + 1 - recent.len(), &recent, &roots, &mut seeds);
-                    recent.pop_front();
-                }
+            let (mut seeds, mut bands) = (Vec::new(), VecDeque::new());
+            for top in first..(first + TASK).min(starts) {
+                bands.extend((top + bands.len()..top + outer.end).map(|band| self.count(band)));
+                self.score(top, bands.make_contiguous(), &roots, &mut seeds);
+                bands.pop_front();
             }
             seeds
         };
-        (0..tops).into_par_iter().step_by(TASK).flat_map_iter(task).collect()
+        (0..starts).into_par_iter().step_by(TASK).flat_map_iter(task).collect()
     }
 
-    /// The blocks across the grid, and on a globe those that a window sees again past the seam.
-    fn blocks_across(&self) -> usize {
-        let again = if self.lattice.wraps { self.window[0] - 1 } else { 0 };
-        self.lattice.grid.width.div_ceil(self.block[0]) + again
-    }
-
-    /// The mix of each block of a band, with its number of rows in the [`BLANK`] slot.
-    fn count(&self, band: usize) -> Vec<f32> {
+    fn count(&self, band: usize) -> Band {
         let (grid, slots) = (&self.lattice.grid, self.signature.shares().len());
-        let lines = band * self.block[1]..((band + 1) * self.block[1]).min(grid.height);
-        let end = if self.lattice.wraps { 2 * grid.width } else { grid.width };
-        let mut counts = vec![0_u32; self.blocks_across() * slots];
-        for line in lines.clone() {
-            for (index, mix) in counts.chunks_exact_mut(slots).enumerate() {
-                let columns = [index, index + 1].map(|edge| (edge * self.block[0]).min(end));
-                for classes in self.lattice.classes(line, columns[0]..columns[1]) {
-                    // Most stretches of sea, and many of land, are all of one class.
-                    let Some(&first) = classes.first() else { continue };
-                    if classes.iter().fold(0, |differs, class| differs | (class ^ first)) != 0 {
-                        classes.iter().for_each(|&class| mix[self.signature.slot(class)] += 1);
-                    } else if first != NO_CLASS {
-                        mix[self.signature.slot(first)] += classes.len() as u32;
+        let [top, bottom] = [band, band + 1].map(|edge| (edge * self.down.block).min(grid.height));
+        let (blocks, side) = (self.across.starts + self.across.outer.end, self.across.block as u32);
+        let mut counts = vec![0_u32; blocks * slots];
+        // On a globe, the last blocks see the first columns again.
+        let turns = (0..=u32::from(self.lattice.wraps)).map(|turn| turn * grid.width as u32);
+        for (line, turn) in
+            (top..bottom).flat_map(|line| turns.clone().map(move |turn| (line, turn)))
+        {
+            let (mut block, mut edge) = (0, side);
+            'line: for &Run { start, end, class } in self.runs.of_line(line) {
+                let (mut start, end, slot) = (start + turn, end + turn, self.signature.slot(class));
+                while end > edge {
+                    counts[block * slots + slot] += edge.saturating_sub(start);
+                    start = start.max(edge);
+                    block = (start / side) as usize;
+                    edge = (block as u32 + 1) * side;
+                    if block >= blocks {
+                        break 'line;
                     }
                 }
+                counts[block * slots + slot] += end - start;
             }
         }
-        let weight = self.lattice.weights[lines.start.midpoint(lines.end)] as f32;
-        let mut mixes: Vec<f32> = counts.iter().map(|&count| count as f32 * weight).collect();
-        for (mix, counts) in mixes.chunks_exact_mut(slots).zip(counts.chunks_exact(slots)) {
-            mix[BLANK] = counts[BLANK + 1..].iter().sum::<u32>() as f32;
+        for mix in counts.chunks_exact_mut(slots) {
+            mix[BLANK] = mix[BLANK + 1..].iter().sum();
         }
-        mixes
+        let weight = self.lattice.weights[top.midpoint(bottom).min(grid.height - 1)] as f32;
+        Band { rows: counts.into_iter().map(|count| count as f32).collect(), weight }
     }
 
-    /// Scores the windows that begin at band `top` and span `bands`.
-    fn score(&self, top: usize, bands: &VecDeque<Vec<f32>>, roots: &[f32], seeds: &mut Vec<Seed>) {
-        let slots = roots.len();
-        let columns = sum(bands[0].len(), bands.iter().map(Vec::as_slice));
-        let shifted = (0..self.window[0]).map(|block| &columns[block * slots..]);
-        let mixes = sum(columns.len() - (self.window[0] - 1) * slots, shifted);
-        for (index, mix) in mixes.chunks_exact(slots).enumerate() {
-            if mix[BLANK] >= self.min_rows {
-                let total: f32 = mix[BLANK + 1..].iter().sum();
+    /// Scores the seeds of band `top`, which is the first of `bands`.
+    fn score(&self, top: usize, bands: &[Band], roots: &[f32], seeds: &mut Vec<Seed>) {
+        let (slots, nearest) = (roots.len(), &bands[..self.down.nearest]);
+        // Weights are relative to the middle band, so that the blank slot still about counts rows.
+        let scale = 1.0 / nearest[nearest.len() / 2].weight;
+        let columns =
+            sum(bands[0].rows.len(), nearest.iter().map(|band| (&*band.rows, band.weight * scale)));
+        let shifted = (0..self.across.nearest).map(|block| (&columns[block * slots..], 1.0));
+        for (left, mix) in sum(self.across.starts * slots, shifted).chunks_exact(slots).enumerate()
+        {
+            let may_be_copy = mix[BLANK] > 0.0 && self.may_be_copy(bands, left);
+            if may_be_copy || mix[BLANK] >= self.min_rows {
                 let overlap: f32 = mix.iter().zip(roots).map(|(q, root)| q.sqrt() * root).sum();
-                let likeness = (overlap / total.sqrt()).to_bits();
-                let (top, left) = ((top * self.block[1]) as u32, (index * self.block[0]) as u32);
-                seeds.push(Seed { likeness, top, left });
+                let likeness = (overlap / mix[BLANK].sqrt()).to_bits();
+                let (top, left) =
+                    ((top * self.down.block) as u32, (left * self.across.block) as u32);
+                seeds.push(Seed { likeness, top, left, may_be_copy });
             }
         }
+    }
+
+    /// Whether the area's rows of each class are between those of the inner and the outer blocks.
+    fn may_be_copy(&self, bands: &[Band], left: usize) -> bool {
+        let wanted = self.signature.rows();
+        let rows = |slot: usize, across: &Range<usize>, down: &Range<usize>| {
+            let of_band = |band: &Band| -> f32 {
+                across.clone().map(|block| band.rows[(left + block) * wanted.len() + slot]).sum()
+            };
+            bands[down.clone()].iter().map(of_band).sum::<f32>()
+        };
+        (BLANK + 1..wanted.len()).all(|slot| {
+            rows(slot, &self.across.inner, &self.down.inner) <= wanted[slot] as f32
+                && (wanted[slot] == 0
+                    || wanted[slot] as f32 <= rows(slot, &self.across.outer, &self.down.outer))
+        })
     }
 }
 
-/// The first `len` sums of `parts`, item by item.
-fn sum<'a>(len: usize, parts: impl Iterator<Item = &'a [f32]>) -> Vec<f32> {
+/// The first `len` weighted sums of `parts`, item by item.
+fn sum<'a>(len: usize, parts: impl Iterator<Item = (&'a [f32], f32)>) -> Vec<f32> {
     let mut sums = vec![0.0; len];
-    for part in parts {
-        sums.iter_mut().zip(part).for_each(|(sum, term)| *sum += term);
+    for (part, weight) in parts {
+        sums.iter_mut().zip(part).for_each(|(sum, term)| *sum += term * weight);
     }
     sums
 }

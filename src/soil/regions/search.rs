@@ -1,20 +1,18 @@
-//! The options of a regional search, and the choice of its results.
+//! The options of a regional search, and its results.
 
-use std::collections::{BinaryHeap, HashSet};
+use std::sync::OnceLock;
 
-use rayon::prelude::*;
-
+use super::choose::choose;
 use super::lattice::{Lattice, Window};
+use super::runs::Runs;
 use super::screen::Screen;
-use super::signature::Signature;
+use super::signature::{BLANK, Signature};
 use super::slide::{Match, Slider};
 use crate::error::{Error, Result};
 use crate::input::check_limit;
 use crate::soil::{Area, Layout, Place, Taxonomy};
 
 const MAX_REGIONS: usize = 1000;
-/// The windows that are slid at a time: so many for each region still wanted, and so many more.
-const SLID: (usize, usize) = (6, 40);
 
 /// A window of the map that is like the area asked for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +57,8 @@ impl RegionSearch<'_> {
     ///
     /// Regions are windows the size of the box round the area, and overlap neither that box nor
     /// each other. There are fewer than `k` only if no more fit. Cells count by their size, and
-    /// points equally. It reads every row's class once, in the caller's rayon pool.
+    /// points equally. A search passes over the whole map once, in the caller's rayon pool. The
+    /// first on a grid also keeps the classes as runs, at up to 12 bytes a row.
     ///
     /// # Errors
     /// If the rows have no coordinates, the area has no row, or an option is out of range.
@@ -69,8 +68,17 @@ impl RegionSearch<'_> {
             return Err(Error::setting("coverage", "must be from 0 to 1"));
         }
         let (lattice, query, signature) = self.lay_out(area)?;
-        let min_rows = ((self.coverage * signature.rows as f64).ceil() as usize).max(1);
-        let screen = Screen::new(&lattice, &signature, query, min_rows);
+        let min_rows = ((self.coverage * signature.rows()[BLANK] as f64).ceil() as usize).max(1);
+        // The grid for points depends on the area, so only a raster's runs can be kept.
+        let fresh = OnceLock::new();
+        let runs =
+            if self.taxonomy.layout().grid().is_some() { &self.taxonomy.runs } else { &fresh };
+        let runs = runs.get().unwrap_or_else(|| {
+            // Waiting in the lock for work in the pool could block the pool.
+            let new = Runs::new(&lattice);
+            runs.get_or_init(|| new)
+        });
+        let screen = Screen::new(&lattice, runs, &signature, query, min_rows);
         let slider =
             Slider { lattice: &lattice, signature: &signature, min_rows, taken: vec![query] };
 
@@ -118,46 +126,6 @@ impl RegionSearch<'_> {
             });
             signature = Signature::new(self.taxonomy.len(), rows);
         }
-        if signature.rows == 0 { Err(no_data()) } else { Ok((lattice, query, signature)) }
+        if signature.rows()[BLANK] == 0 { Err(no_data()) } else { Ok((lattice, query, signature)) }
     }
-}
-
-/// Slides the most promising windows, and takes the best that do not overlap, until there are `k`.
-fn choose(k: usize, query: Window, screen: &Screen<'_>, mut slider: Slider<'_>) -> Vec<Match> {
-    let lattice = slider.lattice;
-    let goes_round = lattice.wraps && query.width < lattice.grid.width;
-    let last_left = lattice.grid.width - if goes_round { 1 } else { query.width };
-    let last_top = lattice.grid.height - query.height;
-    let mut seeds = BinaryHeap::from(screen.seeds());
-    let mut chosen: Vec<Match> = Vec::new();
-    while chosen.len() < k && !seeds.is_empty() {
-        // Neighbours would slide to the same place, so they wait for the next turn.
-        let (mut batch, mut waiting, mut spots) = (Vec::new(), Vec::new(), HashSet::new());
-        while batch.len() < SLID.0 * (k - chosen.len()) + SLID.1
-            && let Some(seed) = seeds.pop()
-        {
-            let (left, top) =
-                ((seed.left as usize).min(last_left), (seed.top as usize).min(last_top));
-            let window = Window { left, top, ..query };
-            if !slider.is_free(window) {
-                continue;
-            } else if spots.insert((2 * left / query.width, 2 * top / query.height)) {
-                batch.push(window);
-            } else {
-                waiting.push(seed);
-            }
-        }
-        seeds.extend(waiting);
-
-        let mut slid: Vec<_> = batch.par_iter().map(|&at| slider.slide(at, screen.block)).collect();
-        slid.sort_by(|a, b| a.divergence.total_cmp(&b.divergence));
-        for found in slid {
-            if chosen.len() < k && found.divergence <= 1.0 && slider.is_free(found.window) {
-                slider.taken.push(found.window);
-                chosen.push(found);
-            }
-        }
-    }
-    chosen.sort_by(|a, b| a.divergence.total_cmp(&b.divergence));
-    chosen
 }

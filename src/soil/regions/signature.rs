@@ -10,8 +10,7 @@ pub(super) struct Signature {
     /// The slot of each class, and last that of rows without one.
     slots: Vec<u32>,
     shares: Vec<f64>,
-    /// The rows that the area has.
-    pub rows: usize,
+    rows: Vec<usize>,
 }
 
 /// The slot of rows without a class, which counts for nothing.
@@ -22,25 +21,32 @@ impl Signature {
     /// The signature of rows, each a class under `classes` or [`NO_CLASS`], with a weight.
     pub fn new(classes: usize, rows: impl Iterator<Item = (u32, f64)>) -> Self {
         let mut slots = vec![OTHER; classes];
-        let (mut shares, mut count) = (vec![0.0; 2], 0);
+        let (mut shares, mut counts) = (vec![0.0; 2], vec![0; 2]);
         for (class, weight) in rows.filter(|&(class, _)| class != NO_CLASS) {
             let Some(slot) = slots.get_mut(class as usize) else { continue };
             if *slot == OTHER {
                 *slot = shares.len() as u32;
                 shares.push(0.0);
+                counts.push(0);
             }
             shares[*slot as usize] += weight;
-            count += 1;
+            counts[*slot as usize] += 1;
+            counts[BLANK] += 1;
         }
         slots.push(BLANK as u32);
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
-        Self { slots, shares, rows: count }
+        Self { slots, shares, rows: counts }
     }
 
     /// Each slot's share of the area.
     pub fn shares(&self) -> &[f64] {
         &self.shares
+    }
+
+    /// The area's rows in each slot, with their sum in the [`BLANK`] one.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Sliding a window to where it matches best.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::lattice::{Lattice, Window};
@@ -13,6 +14,20 @@ pub(super) struct Match {
     /// Over 1 if the window has too few rows, and the more so the fewer it has.
     pub divergence: f64,
     weights: Vec<i64>,
+}
+
+impl Match {
+    /// Best first.
+    pub fn order(&self, other: &Self) -> Ordering {
+        self.divergence.total_cmp(&other.divergence)
+    }
+
+    /// Becomes `other`, without allocating.
+    fn copy(&mut self, other: &Self) -> &mut Self {
+        self.weights.copy_from_slice(&other.weights);
+        (self.window, self.rows, self.divergence) = (other.window, other.rows, other.divergence);
+        self
+    }
 }
 
 pub(super) struct Slider<'a> {
@@ -30,11 +45,7 @@ impl Slider<'_> {
 
     /// Moves `window` while that improves it, first by half a `block` and last by single cells.
     pub fn slide(&self, window: Window, block: [usize; 2]) -> Match {
-        let weights = vec![0; self.signature.shares().len()];
-        let mut best = Match { window, rows: 0, divergence: 0.0, weights };
-        self.add(&mut best, window.lines(), window.columns(), 1);
-        best.divergence = self.judge(&best);
-
+        let mut best = self.count(window);
         let mut trial = best.clone();
         let mut steps = block;
         loop {
@@ -44,7 +55,12 @@ impl Slider<'_> {
             // A move that has worked is tried again, until all four have failed in turn.
             let (mut turn, mut failures) = (0, 0);
             while failures < moves.len() {
-                if self.try_move(&best, moves[turn % moves.len()], &mut trial) {
+                let step = moves[turn % moves.len()];
+                let to =
+                    self.lattice.moved(best.window, step.0, step.1).filter(|&to| self.is_free(to));
+                if let Some(to) = to
+                    && self.shift(trial.copy(&best), to, step) < best.divergence
+                {
                     std::mem::swap(&mut best, &mut trial);
                     failures = 0;
                 } else {
@@ -57,16 +73,41 @@ impl Slider<'_> {
         }
     }
 
-    /// Makes `trial` the window of `from` moved along one axis, and says whether it is better.
-    ///
-    /// Only the strips that the window gains and loses are read.
-    fn try_move(&self, from: &Match, (right, down): (isize, isize), trial: &mut Match) -> bool {
-        let moved = self.lattice.moved(from.window, right, down);
-        let Some(to) = moved.filter(|&to| self.is_free(to)) else { return false };
-        trial.weights.copy_from_slice(&from.weights);
-        (trial.window, trial.rows) = (to, from.rows);
+    /// The best free window among all whose corners lie in the `block` at that of `window`.
+    pub fn scan(&self, window: Window, block: [usize; 2]) -> Option<Match> {
+        let (mut top, mut best) = (self.count(window), None::<Match>);
+        let mut trial = top.clone();
+        for _ in 0..block[0] {
+            trial.copy(&top);
+            for down in 1..=block[1] {
+                let better = best.as_ref().is_none_or(|best| trial.divergence < best.divergence);
+                if better && self.is_free(trial.window) {
+                    best = Some(trial.clone());
+                }
+                match self.lattice.moved(trial.window, 0, 1) {
+                    Some(to) if down < block[1] => self.shift(&mut trial, to, (0, 1)),
+                    _ => break,
+                };
+            }
+            let Some(to) = self.lattice.moved(top.window, 1, 0) else { break };
+            self.shift(&mut top, to, (1, 0));
+        }
+        best
+    }
 
-        let (first, sign) = if right + down > 0 { (from.window, 1) } else { (to, -1) };
+    fn count(&self, window: Window) -> Match {
+        let weights = vec![0; self.signature.shares().len()];
+        let mut counted = Match { window, rows: 0, divergence: 0.0, weights };
+        self.add(&mut counted, window.lines(), window.columns(), 1);
+        Match { divergence: self.judge(&counted), ..counted }
+    }
+
+    /// Moves `trial` along one axis `to` another window, and returns its new divergence.
+    ///
+    /// Only the strips that it gains and loses are read.
+    fn shift(&self, trial: &mut Match, to: Window, (right, down): (isize, isize)) -> f64 {
+        let from = std::mem::replace(&mut trial.window, to);
+        let (first, sign) = if right + down > 0 { (from, 1) } else { (to, -1) };
         let step = (right + down).unsigned_abs();
         let (lines, columns) = (first.lines(), first.columns());
         if down == 0 {
@@ -77,7 +118,7 @@ impl Slider<'_> {
             self.add(trial, lines.end..lines.end + step, columns, sign);
         }
         trial.divergence = self.judge(trial);
-        trial.divergence < from.divergence
+        trial.divergence
     }
 
     /// Adds some cells to a mix, or with a `sign` of -1 takes them away.

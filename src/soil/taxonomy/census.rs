@@ -142,6 +142,7 @@ impl<'a> Census<'a> {
             codes: codes.freeze()?,
             by_code: Slab::new(&by_code)?,
             typical: typical.freeze()?,
+            runs: Default::default(),
         })
     }
 

@@ -74,6 +74,7 @@ impl Taxonomy {
             typical: reader.slab("typical")?,
             labels: reader.slab("labels")?,
             members: reader.slab("members")?,
+            runs: Default::default(),
         };
         let Self { recipe, quantizer, totals, codes, by_code, typical, labels, .. } = &taxonomy;
         let classes = taxonomy.len();

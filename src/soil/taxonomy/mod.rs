@@ -6,6 +6,8 @@ mod census;
 mod file;
 mod hemispheres;
 
+use std::sync::{Arc, OnceLock};
+
 use bytemuck::{Pod, Zeroable};
 use ndarray::{ArrayView2, Axis, aview1};
 
@@ -16,6 +18,7 @@ pub(super) use census::survey_rows;
 pub use hemispheres::Hemispheres;
 pub(super) use hemispheres::jensen_shannon;
 
+use super::regions::Runs;
 use super::{Layout, Locations, Recipe, Report};
 use crate::error::{Error, Result};
 use crate::quantize::{ProductQuantizer, Quantizer};
@@ -64,6 +67,8 @@ pub struct Taxonomy {
     by_code: Slab<u32>,
     /// Classes by columns, in original units.
     typical: Slab<f32>,
+    /// What regional searches keep of a grid.
+    pub(super) runs: Arc<OnceLock<Runs>>,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
