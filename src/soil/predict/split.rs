@@ -92,6 +92,16 @@ impl Split {
         }
         Ok(Self { folds, blocks, block_km: side })
     }
+
+    /// The folds, with the validation blocks dealt anew among them.
+    pub fn reshuffled(&self, rng: &mut Rng) -> Vec<Fold> {
+        let rows = || self.blocks.iter().copied().zip(self.folds.iter().copied());
+        let old: BTreeMap<_, _> = rows().filter(|&(_, fold)| fold < TRAINING).collect();
+        let mut folds: Vec<_> = old.values().copied().collect();
+        folds.shuffle(rng);
+        let new: BTreeMap<_, _> = old.into_keys().zip(folds).collect();
+        rows().map(|(block, fold)| new.get(&block).copied().unwrap_or(fold)).collect()
+    }
 }
 
 /// A side that cuts the bounding box into [`BLOCKS`], halved while one block has over a quarter

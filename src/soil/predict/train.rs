@@ -32,29 +32,29 @@ pub fn train(
         .split
         .as_ref()
         .map(|part| numbers.iter().map(|&row| part.0(row as usize)).collect());
-    let Split { folds, blocks, block_km } =
-        Split::new(layout, numbers, parts, options.block_km, &mut rng(options.seed, 0))?;
-    let folds = &folds[..];
+    let split = Split::new(layout, numbers, parts, options.block_km, &mut rng(options.seed, 0))?;
+    let Split { folds, blocks, block_km } = &split;
     let training: Vec<_> = (0..folds.len()).filter(|&row| folds[row] != TEST).collect();
     let scope = labelled.scope(target, &training);
 
     let mut gains = labelled.even_gains(&features, &training);
     if options.learn_weights {
         let even = options.balance.is_some();
-        gains = Lesson {
-            features: labelled.features.view(),
-            labels,
-            folds,
-            blocks: &blocks,
-            scope,
-            even,
-        }
-        .learn(gains, search)?;
+        gains = Lesson { features: labelled.features.view(), labels, folds, blocks, scope, even }
+            .learn(gains, search)?;
     }
 
     monitor.report("indexing", 0, 1)?;
     let points = gains.points(labelled.features.view());
-    let trial = Trial { labels, folds, scope, k: options.k, power: options.power, monitor };
+    let trial = Trial {
+        labels,
+        split: &split,
+        seed: options.seed,
+        scope,
+        k: options.k,
+        power: options.power,
+        monitor,
+    };
     let unbalanced = |points: ArrayView2<'_, f32>| -> Result<_> {
         let electorate = search.electorate(points, labels.clone())?;
         Ok((trial.run(points, Voters::Filtered(&electorate))?, electorate))
@@ -91,7 +91,7 @@ pub fn train(
         preparation,
         training_rows: training.len(),
         test_rows: cases.len(),
-        block_km,
+        block_km: *block_km,
         scores: Scores::new(&cases, scope, options.confidence, novel),
         baseline,
         unseen: unseen(target, labels, folds),

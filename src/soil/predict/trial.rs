@@ -4,10 +4,12 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::scores::{Case, ClassScores};
-use super::split::{Fold, TEST, TRAINING, may_vote};
+use super::split::{Fold, Split, TEST, TRAINING, may_vote};
 use super::vote::{Electorate, Rule, Scope, Voter};
+use crate::cluster::rng;
 use crate::error::Result;
 use crate::progress::Monitor;
+use crate::soil::upper_fence;
 
 /// The settings that are tried, in this order.
 const KS: [usize; 6] = [3, 5, 10, 20, 40, 80];
@@ -16,8 +18,9 @@ const POWERS: [u32; 3] = [1, 2, 4];
 /// The share of the loss that a larger k must remove, since it slows each prediction.
 const PROGRESS: f64 = 0.02;
 
-/// The most validation rows that are predicted.
+/// The most validation rows that are predicted, and the most times that each is.
 const SUBJECTS: usize = 20_000;
+const DEALS: usize = 16;
 
 /// Builds the electorate of the given rows.
 pub type Convene<'a> = &'a (dyn Fn(&[usize]) -> Result<Electorate> + Sync);
@@ -33,7 +36,8 @@ pub enum Voters<'a> {
 
 pub struct Trial<'a> {
     pub labels: &'a [f32],
-    pub folds: &'a [Fold],
+    pub split: &'a Split,
+    pub seed: u64,
     pub scope: Scope,
     /// The parts of the rule that are fixed.
     pub k: Option<usize>,
@@ -53,18 +57,7 @@ impl Trial<'_> {
     pub fn run(&self, points: ArrayView2<'_, f32>, voters: Voters<'_>) -> Result<Outcome> {
         let ks = self.k.map_or(KS.to_vec(), |k| vec![k]);
         let powers = self.power.map_or(POWERS.to_vec(), |power| vec![power]);
-        let step = self.folds.iter().filter(|&&fold| fold < TRAINING).count().div_ceil(SUBJECTS);
-        let mut polls = Vec::new();
-        for fold in 0..TRAINING {
-            self.monitor.report("validating", fold.into(), TRAINING.into())?;
-            polls.extend(self.poll(
-                (points, voters),
-                fold,
-                step,
-                ks[ks.len() - 1],
-                |truth, voters| (truth, voters),
-            )?);
-        }
+        let polls = self.validate(points, voters, ks[ks.len() - 1])?;
 
         let best_with = |k: usize| {
             let rules = powers.iter().map(|&power| Rule { k, power });
@@ -81,27 +74,59 @@ impl Trial<'_> {
         self.monitor.report("testing", 0, 1)?;
         let case =
             |truth, voters: Vec<Voter>| Case { truth, verdict: rule.verdict(&voters, self.scope) };
-        let cases = self.poll((points, voters), TEST, 1, rule.k, case)?;
-        let novel = fence(polls.iter().map(|(_, voters)| voters[0].distance).collect());
+        let cases = self.poll((points, voters), (&self.split.folds, TEST), 1, rule.k, case)?;
+        let novel = upper_fence(
+            &mut polls.iter().map(|(_, voters)| voters[0].distance).collect::<Vec<_>>(),
+        );
         Ok(Outcome { rule, novel, cases })
+    }
+
+    /// The label and the `k` nearest voters of validation rows.
+    ///
+    /// With few rows, much depends on which blocks share a fold, so they are dealt several times.
+    fn validate(
+        &self,
+        points: ArrayView2<'_, f32>,
+        voters: Voters<'_>,
+        k: usize,
+    ) -> Result<Vec<(f32, Vec<Voter>)>> {
+        let rows = self.split.folds.iter().filter(|&&fold| fold < TRAINING).count();
+        let deals =
+            if let Voters::Filtered(_) = voters { (SUBJECTS / rows).clamp(1, DEALS) } else { 1 };
+        let (mut polls, mut rng) = (Vec::new(), rng(self.seed, 3));
+        for deal in 0..deals {
+            self.monitor.report("validating", deal, deals)?;
+            let folds =
+                if deal == 0 { self.split.folds.clone() } else { self.split.reshuffled(&mut rng) };
+            for fold in 0..TRAINING {
+                let step = rows.div_ceil(SUBJECTS);
+                polls.extend(self.poll(
+                    (points, voters),
+                    (&folds, fold),
+                    step,
+                    k,
+                    |truth, voters| (truth, voters),
+                )?);
+            }
+        }
+        Ok(polls)
     }
 
     /// Passes the label and the `k` nearest voters of every `step`-th row of `fold` to `digest`.
     fn poll<T: Send>(
         &self,
         (points, voters): (ArrayView2<'_, f32>, Voters<'_>),
-        fold: Fold,
+        (folds, fold): (&[Fold], Fold),
         step: usize,
         k: usize,
         digest: impl Fn(f32, Vec<Voter>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let rows = || 0..self.folds.len();
-        let subjects: Vec<_> =
-            rows().filter(|&row| self.folds[row] == fold).step_by(step).collect();
+        let rows = || 0..folds.len();
+        let subjects: Vec<_> = rows().filter(|&row| folds[row] == fold).step_by(step).collect();
         if subjects.is_empty() {
             return Ok(Vec::new());
         }
-        let admit = |id: u64| may_vote(self.folds[id as usize], fold);
+        let admit = |id: u64| may_vote(folds[id as usize], fold);
         let own;
         let (electorate, admit): (_, Option<&(dyn Fn(u64) -> bool + Sync)>) = match voters {
             Voters::Filtered(electorate) => (electorate, Some(&admit)),
@@ -132,11 +157,4 @@ impl Trial<'_> {
         // Squaring puts absolute errors on the footing of the Brier score.
         if let Scope::Values(_) = self.scope { total * total } else { total }
     }
-}
-
-/// The upper quartile plus one and a half interquartile ranges.
-fn fence(mut distances: Vec<f32>) -> f32 {
-    distances.sort_by(f32::total_cmp);
-    let [low, high] = [1, 3].map(|quarters| distances[distances.len() * quarters / 4]);
-    high + 1.5 * (high - low)
 }
