@@ -31,3 +31,6 @@ pub use source::{Chunk, Source};
 fn knob(name: &str, default: f32) -> f32 {
     std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
 }
+
+#[inline(always)]
+fn count(_: usize, _: usize) {}

@@ -67,6 +67,8 @@ class Faiss:
     def build(cls, factory: str, rows: Rows, threads: int) -> "Faiss":
         faiss.omp_set_num_threads(threads)
         index = faiss.index_factory(rows.shape[1], factory)
+        if "_HNSW" in factory:  # So many lists would otherwise train for a quarter of an hour.
+            faiss.extract_index_ivf(index).cp.max_points_per_centroid = 64
         index.train(rows)
         index.add(rows)
         return cls(factory, index)

@@ -12,7 +12,8 @@ use super::candidates::Request;
 use super::part::Part;
 use super::probe::{Aim, Probe};
 use super::query::Scratch;
-use super::reach::{Calibration, DEPTHS, MISSES, Reach, group_unit, unit};
+use super::reach::{Calibration, DEPTHS, MISSES, Reach, group_unit, list_unit};
+use super::walk::Walk;
 use crate::cluster::{self, Rng};
 use crate::error::Result;
 use crate::knob;
@@ -35,25 +36,8 @@ const FAR_ALLOWANCE: f32 = 0.01;
 /// The neighbours of a query that are examined for each depth, evenly spread.
 const EXAMINED: usize = 25;
 
-/// What it takes to find one true neighbour.
-struct Need {
-    lists: f32,
-    rows: f32,
-    /// The squared distances of the k-th neighbour, the first list and the first group.
-    kth: f32,
-    first_list: f32,
-    first_group: f32,
-    /// How much farther its own group is, or 0 if that is opened anyway.
-    group_gap: f32,
-}
-
-impl Need {
-    /// Groups are opened for the sake of lists, so this depends on how far those are followed.
-    fn groups(&self, lists: f32) -> f32 {
-        let last_list = Reach { lists, ..Reach::NEAR }.last_list(self.first_list, self.kth);
-        ratio(self.group_gap, group_unit(last_list, self.first_group))
-    }
-}
+/// Sums of the same squares in different orders agree to within this factor.
+const ROUNDING: f32 = 1.0001;
 
 pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box<Calibration>>> {
     if part.positions() <= SMALL {
@@ -79,8 +63,9 @@ pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box
 
     let mut calibration = Calibration::zeroed();
     calibration.0.par_iter_mut().enumerate().for_each(|(level, reaches)| {
-        let [near, far]: [Vec<&Need>; 2] = [&near, &far]
-            .map(|queries| queries.iter().filter_map(|query| query.get(level)).flatten().collect());
+        let [near, far]: [Vec<Reach>; 2] = [&near, &far].map(|queries| {
+            queries.iter().filter_map(|query| query.get(level)).flatten().copied().collect()
+        });
         *reaches =
             MISSES.map(|miss| reach_for(&near, miss).max(reach_for(&far, miss + FAR_ALLOWANCE)));
         if knob("SHOW", 0.0) > 0.0 {
@@ -129,7 +114,7 @@ fn examine(
     own: usize,
     depths: &[usize],
     scratch: &mut Scratch,
-) -> Result<Vec<Vec<Need>>> {
+) -> Result<Vec<Vec<Reach>>> {
     let (model, deepest) = (part.model(), depths[depths.len() - 1]);
     // In many columns a coding error is never aimed straight at the query, and allowing for that
     // would mean measuring every row.
@@ -137,73 +122,88 @@ fn examine(
     scratch.search(part, Request::plain(query, deepest + 1), Aim::Bounds(aimed))?;
     let others = scratch.shortlist.finish().filter(|&(_, position)| position as usize != own);
     let neighbours: Vec<(f32, u32)> = others.take(deepest).collect();
-    let point = simd::run(Start { probe: &mut scratch.probe, model, query });
-    let walk = &scratch.probe.walk;
-    let from_query =
-        |other: &[f32]| point.iter().zip(other).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
+    let homes: Vec<usize> =
+        neighbours.iter().map(|&(_, position)| part.list_of(position as usize)).collect();
+    let (point, passed) =
+        simd::run(Rehearsal { probe: &mut scratch.probe, model, query, homes: &homes });
+    let Walk { first_list, first_group, last_probe, .. } = scratch.probe.walk;
 
-    let need = |kth: f32, position: usize| {
-        let list = part.list_of(position);
-        let mut centroid = vec![0.0; query.len()];
-        model.tree.centroid(list, &mut centroid);
-        let group = from_query(model.tree.centre(model.tree.group_of(list)));
+    let need = |kth: f32, neighbour: usize| {
+        let from_query = |other: &[f32]| simd::plain_squared_distance(&point, other);
+        let (position, home) = (neighbours[neighbour].1 as usize, homes[neighbour]);
+        let list = from_query(model.tree.centroid(home));
+        let group = from_query(model.tree.centre(model.tree.group_of(home)));
+        let rank = passed.partition_point(|&other| other * ROUNDING < list);
         let excess = from_query(&part.decoded(position)?).sqrt() - kth.sqrt();
-        // These sums round differently from the walk's own.
-        let gap = |far: f32, near: f32| if far <= near * 1.0001 { 0.0 } else { far - near };
-        Ok(Need {
-            lists: ratio(gap(from_query(&centroid), walk.first_list), unit(kth, walk.first_list)),
-            rows: if part.kept.is_some() { ratio(excess, part.lists[list].error) } else { 0.0 },
-            kth,
-            first_list: walk.first_list,
-            first_group: walk.first_group,
-            group_gap: if gap(group, walk.last_probe) == 0.0 {
-                0.0
+        Ok(Reach {
+            lists: ratio(list - first_list * ROUNDING, list_unit(first_list, kth, rank)),
+            groups: if group > last_probe * ROUNDING {
+                ratio(group - first_group, group_unit(first_group, list))
             } else {
-                group - walk.first_group
+                0.0
             },
+            rows: if part.kept.is_some() { ratio(excess, part.lists[home].error) } else { 0.0 },
         })
     };
     let at_depth = |&depth: &usize| {
-        let nearest = &neighbours[..depth.min(neighbours.len())];
-        let spread =
-            nearest.iter().rev().skip(depth / EXAMINED / 2).step_by(depth.div_ceil(EXAMINED));
-        spread.map(|&(_, position)| need(nearest[nearest.len() - 1].0, position as usize)).collect()
+        let count = depth.min(neighbours.len());
+        let spread = (0..count).rev().skip(depth / EXAMINED / 2).step_by(depth.div_ceil(EXAMINED));
+        spread.map(|neighbour| need(neighbours[count - 1].0, neighbour)).collect()
     };
     depths.iter().map(at_depth).collect()
 }
 
 /// `part / whole`, but never negative, infinite or NaN.
 fn ratio(part: f32, whole: f32) -> f32 {
-    if part > 0.0 { (part / whole).min(1e3) } else { 0.0 }
+    if part > 0.0 { (part / whole).min(1e6) } else { 0.0 }
 }
 
 /// A reach that leaves no more than `miss` of the needs unmet. Lists cost the most to widen, so they
 /// get most of the misses.
-fn reach_for(needs: &[&Need], miss: f32) -> Reach {
-    let allowed = |share: f32| (share * miss * needs.len() as f32) as usize;
-    // The least value that all but `allowed` of `values` are within.
-    let cut = |mut values: Vec<f32>, allowed: usize| match allowed < values.len() {
-        true => *values.select_nth_unstable_by(allowed, |a, b| b.total_cmp(a)).1,
-        false => 0.0,
+fn reach_for(needs: &[Reach], miss: f32) -> Reach {
+    let mut met = needs.to_vec();
+    let mut cut = |share: f32, need: fn(&Reach) -> f32| {
+        let unmet = (share * miss * needs.len() as f32) as usize;
+        let Some(last) = met.len().checked_sub(unmet + 1) else { return 0.0 };
+        met.select_nth_unstable_by(last, |a, b| need(a).total_cmp(&need(b)));
+        met.truncate(last + 1);
+        need(&met[last])
     };
-    let lists = cut(needs.iter().map(|need| need.lists).collect(), allowed(knob("SL", 0.7)));
-    let scanned = || needs.iter().filter(|need| need.lists <= lists);
-    let groups = cut(scanned().map(|need| need.groups(lists)).collect(), allowed(knob("SG", 0.15)));
-    let rows = cut(scanned().map(|need| need.rows).collect(), allowed(knob("SR", 0.15)));
-    Reach { lists, groups, rows }
+    Reach {
+        lists: cut(knob("SL", 0.7), |need| need.lists),
+        groups: cut(knob("SG", 0.1), |need| need.groups),
+        rows: cut(knob("SR", 0.2), |need| need.rows),
+    }
 }
 
-struct Start<'a> {
+/// Walks as a search would until it has passed `homes`, and gives the query in the model's basis and
+/// the sorted squared distances of the lists passed.
+struct Rehearsal<'a> {
     probe: &'a mut Probe,
     model: &'a Model,
     query: &'a [f32],
+    homes: &'a [usize],
 }
 
-impl Kernel for Start<'_> {
-    type Output = Vec<f32>;
+impl Kernel for Rehearsal<'_> {
+    type Output = (Vec<f32>, Vec<f32>);
 
     #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) -> Vec<f32> {
-        self.probe.start(lanes, self.model, self.query).to_vec()
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output {
+        let Self { probe, model, query, homes } = self;
+        let point = probe.start(lanes, model, query).to_vec();
+        let mut farthest: f32 = 0.0;
+        for &home in homes {
+            farthest =
+                farthest.max(simd::squared_distance(lanes, &point, model.tree.centroid(home)));
+        }
+        let (reach, mut passed) = (Reach { groups: 1.0, ..Reach::NEAR }, Vec::new());
+        while let Some(stop) = probe.walk.next(lanes, &model.tree, &point, &reach, f32::INFINITY)
+            && stop.distance < farthest
+        {
+            passed.push(stop.distance);
+        }
+        passed.sort_unstable_by(f32::total_cmp);
+        (point, passed)
     }
 }

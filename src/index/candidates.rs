@@ -86,7 +86,11 @@ impl<'a> Candidates<'a> {
     pub fn enqueue(&mut self, position: usize) {
         if let Some(kept) = &self.part.kept {
             let columns = self.request.query.len();
-            simd::prefetch(kept.vectors.address(position * columns), 4 * columns.min(256));
+            simd::prefetch(
+                kept.vectors.address(position * columns),
+                4 * columns.clamp(simd::FLOATS, 256),
+            );
+            crate::count(2, 1);
             self.pending.push(position as u32);
         }
     }

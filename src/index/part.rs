@@ -64,11 +64,10 @@ impl Part {
         ids: Slab<u64>,
         kept: Option<Kept>,
     ) -> Result<Self> {
-        let Model { tree, codebook, .. } = &*quantizer.0;
+        let tree = &quantizer.0.tree;
         let extent = |group, list: usize| {
-            let mut offset = vec![0.0; codebook.columns()];
-            tree.subtract_offset(group, list, &mut offset);
-            offset.iter().map(|value| value * value).sum::<f32>().sqrt() + lists[list].radius
+            simd::plain_squared_distance(tree.centre(group), tree.centroid(list)).sqrt()
+                + lists[list].radius
         };
         let of_group =
             |group| tree.lists_of(group).map(|list| extent(group, list)).fold(0.0, f32::max);
@@ -175,11 +174,13 @@ impl Part {
         Ok(())
     }
 
-    /// Starts loading the codes of a list's first rows.
+    /// Starts loading a list's centroid and the codes of its first rows.
     #[inline(always)]
-    pub fn prefetch_codes(&self, list: &List) {
+    pub fn prefetch_list(&self, number: usize) {
         const MOST: usize = 16 << 10;
-        let bytes = self.code_bytes();
+        let (list, bytes) = (&self.lists[number], self.code_bytes());
+        let centroid = self.model().tree.centroid(number);
+        simd::prefetch(centroid.as_ptr().cast(), size_of_val(centroid));
         simd::prefetch(
             self.codes.address(list.start as usize * bytes),
             MOST.min(list.len as usize * bytes),

@@ -68,7 +68,7 @@ impl Probe {
         let mut current: Option<Stop> = None;
         loop {
             if let Some(stop) = next {
-                part.prefetch_codes(&lists[stop.list as usize]);
+                part.prefetch_list(stop.list as usize);
             }
             if let Some(stop) = current {
                 let list = &lists[stop.list as usize];
@@ -95,8 +95,7 @@ impl Probe {
             current = next;
             let bound = found.shortlist.bound();
             if sweep.is_none() {
-                let last = reach.last_list(self.walk.first_list, bound);
-                next = self.walk.next(lanes, &model.tree, &self.point, &reach, last);
+                next = self.walk.next(lanes, &model.tree, &self.point, &reach, bound);
                 if next.is_none() && current.is_none() && matches!(aim, Aim::Bounds(_)) {
                     self.stops.clear();
                     self.walk.sweep(
@@ -129,13 +128,14 @@ impl Probe {
         margin: f32,
     ) -> Result<()> {
         let (model, bytes) = (found.part.model(), found.part.code_bytes());
-        let (group, number) = (stop.group as usize, stop.list as usize);
-        for ((residual, value), centre) in
-            self.residual.iter_mut().zip(&self.point).zip(model.tree.centre(group))
+        let number = stop.list as usize;
+        for ((residual, value), centroid) in
+            self.residual.iter_mut().zip(&self.point).zip(model.tree.centroid(number))
         {
-            *residual = value - centre;
+            *residual = value - centroid;
         }
-        model.tree.subtract_offset(group, number, &mut self.residual);
+        crate::count(0, 1);
+        crate::count(1, list.len as usize);
         self.tables.fill(lanes, &model.codebook, &self.residual, model.scales[number]);
 
         let ceiling =

@@ -36,12 +36,9 @@ impl Queue {
     /// Adds the first `count` of `keys`, and leaves the other slots of their line empty.
     #[inline(always)]
     pub fn push<L: Lanes>(&mut self, lanes: L, keys: L::Floats, count: usize) {
-        let lane = lanes.load(
-            &const { [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.] },
-        );
         let far = lanes.splat(f32::INFINITY);
         let keys = Floats::select(keys.less(far), keys, far);
-        let keys = Floats::select(lane.less(lanes.splat(count as f32)), keys, far);
+        let keys = Floats::select(lanes.lane_numbers().less(lanes.splat(count as f32)), keys, far);
         let (line, winner) = (self.keys.len(), keys.least());
         if line % FLOATS == 0 {
             self.winners.push(EMPTY);

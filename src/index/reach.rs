@@ -7,33 +7,17 @@ use bytemuck::{Pod, Zeroable};
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Reach {
-    /// How much farther than the first list another may be, in [`unit`]s.
+    /// How much farther than the first list another may be, in [`list_unit`]s.
     pub lists: f32,
-    /// The same for groups.
+    /// How much farther than the first group another may be, in [`group_unit`]s.
     pub groups: f32,
     /// How much farther than the k-th best a row may seem, in units of its list's coding error.
     pub rows: f32,
 }
 
 impl Reach {
-    /// Enough for any `k` at which a search is no longer local: to find the rows within a large
-    /// distance, it has to scan the lists within about that distance.
-    const WIDE: Self = Self { lists: 1.5, groups: 1.5, rows: 0.0 };
-
     /// Where an exact search starts, before true bounds take over.
-    pub const NEAR: Self = Self { lists: 0.5, groups: 0.25, rows: 0.0 };
-
-    /// The squared distance of the last list to scan, given those of the first and of the k-th row.
-    #[inline]
-    pub fn last_list(&self, first: f32, kth: f32) -> f32 {
-        first + self.lists * unit(kth, first)
-    }
-
-    /// The squared distance of the last group that may have a list within `list`.
-    #[inline]
-    pub fn last_group(&self, first: f32, list: f32) -> f32 {
-        first + self.groups * group_unit(list, first)
-    }
+    pub const NEAR: Self = Self { lists: 2.0, groups: 0.25, rows: 0.0 };
 
     fn combine(self, other: Self, with: impl Fn(f32, f32) -> f32) -> Self {
         Self {
@@ -52,22 +36,21 @@ impl Reach {
     }
 }
 
-pub static KNOBS: std::sync::LazyLock<[f32; 4]> = std::sync::LazyLock::new(|| {
-    [crate::knob("U", 0.25), crate::knob("V", 1.0), crate::knob("A", 0.0), crate::knob("B", 0.0)]
-});
-
-/// The scale of the gap between the squared distances to two centroids whose cells a ball touches.
+/// The scale of the gap between the squared distances to the `first` list and to the one after `rank`
+/// others, if that is to hold a row within the squared distance `kth`.
 ///
-/// A small ball must reach the border between the cells, so the gap grows with its radius. A large
-/// one covers whole cells, and the gap grows with its squared radius.
+/// A small ball must reach the border between two cells, so the gap grows with its radius. A large
+/// one covers whole cells, and the gap grows with its squared radius. And each list passed makes the
+/// next less likely to matter: allowing for that nearly halves the lists scanned in many columns.
 #[inline]
-pub fn unit(squared_radius: f32, nearest: f32) -> f32 {
-    squared_radius.sqrt() * (squared_radius + KNOBS[0] * nearest).sqrt()
+pub fn list_unit(first: f32, kth: f32, rank: usize) -> f32 {
+    (kth / rank.max(1) as f32).sqrt() * (kth + first / 4.0).sqrt()
 }
 
+/// The same for a group that is to hold a list within the squared distance `list`.
 #[inline]
-pub fn group_unit(squared_radius: f32, nearest: f32) -> f32 {
-    squared_radius.sqrt() * (squared_radius + KNOBS[1] * nearest).sqrt()
+pub fn group_unit(first: f32, list: f32) -> f32 {
+    list.sqrt() * (list + first).sqrt()
 }
 
 /// The numbers of hits that are calibrated.
@@ -92,14 +75,17 @@ impl Calibration {
         let step = MISSES[1..MISSES.len() - 1].partition_point(|&known| known > miss);
         let share =
             ((miss / MISSES[step]).ln() / (MISSES[step + 1] / MISSES[step]).ln()).clamp(0.0, 1.0);
-        let at = |level: usize| match self.0.get(level) {
-            Some(reaches) => reaches[step].towards(reaches[step + 1], share),
-            None => {
-                let deepest = self.0[DEPTHS.len() - 1];
-                deepest[step].towards(deepest[step + 1], share).max(Reach::WIDE)
-            }
-        };
-        let depth = (k as f32).log10();
-        at(depth as usize).towards(at(depth as usize + 1), depth.fract())
+        let at = |level: usize| self.0[level][step].towards(self.0[level][step + 1], share);
+        let (depth, deepest) = ((k as f32).log10(), DEPTHS.len() - 1);
+        if (depth as usize) < deepest {
+            return at(depth as usize).towards(at(depth as usize + 1), depth.fract());
+        }
+        // Deeper still, the lists needed grow nearly as k does, and their unit shrinks by the root.
+        let (reach, beyond) = (at(deepest), k as f32 / DEPTHS[deepest] as f32);
+        Reach {
+            lists: reach.lists * beyond.powf(0.6),
+            groups: reach.groups + beyond.log10(),
+            ..reach
+        }
     }
 }

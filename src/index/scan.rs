@@ -2,7 +2,7 @@
 
 use super::packing::{code_bytes, has_nibbles};
 use crate::quantize::Codebook;
-use crate::simd::{BYTES, Bytes, FLOATS, Floats, Lanes, Line};
+use crate::simd::{BYTES, Bytes, FLOATS, Floats, Lanes, Line, Runs};
 
 /// The estimate that stands for the ceiling. The steps above it leave room for rounding.
 const STEPS: f32 = 244.0;
@@ -87,29 +87,73 @@ impl Tables {
         rows: usize,
         estimates: &mut [[u8; BYTES]],
     ) {
-        for (first, estimates) in (0..rows).step_by(BYTES).zip(estimates) {
-            let (block, stride) = (&codes[first * self.code_bytes..], BYTES.min(rows - first));
-            let mut total = lanes.splat_byte(0);
-            for start in (0..self.code_bytes).step_by(RUN) {
-                let (block, end) = (&block[start * stride..], self.code_bytes.min(start + RUN));
-                let sum = match self.width {
-                    0 => sum_nibbles(lanes, &self.bytes.as_chunks().0[start..end], block, stride),
-                    width => sum_bytes(
-                        lanes,
-                        &self.bytes[start * width..end * width],
-                        width,
-                        block,
-                        stride,
-                    ),
-                };
-                total = total.saturating_add(if self.fine == 0 {
+        let (mut codes, mut estimates, mut rows) = (codes, estimates, rows);
+        // Several blocks at once share each table, and hide each other's latency.
+        while L::ROOMY && rows > 3 * BYTES {
+            self.estimate_blocks::<L, 4>(lanes, &mut codes, &mut rows, &mut estimates);
+        }
+        while rows > BYTES {
+            self.estimate_blocks::<L, 2>(lanes, &mut codes, &mut rows, &mut estimates);
+        }
+        if rows > 0 {
+            self.estimate_blocks::<L, 1>(lanes, &mut codes, &mut rows, &mut estimates);
+        }
+    }
+
+    /// Estimates `N` blocks, of which the last may be short, and moves past them.
+    #[inline(always)]
+    fn estimate_blocks<L: Lanes, const N: usize>(
+        &self,
+        lanes: L,
+        codes: &mut &[u8],
+        rows: &mut usize,
+        estimates: &mut &mut [[u8; BYTES]],
+    ) {
+        let (bytes, taken) = (self.code_bytes, (*rows).min(N * BYTES));
+        let mut runs = Runs::<N>::new(codes, bytes, taken - (N - 1) * BYTES);
+        let mut totals = [lanes.splat_byte(0); N];
+        let mut start = 0;
+        while start < bytes {
+            let (end, mut sums) = (bytes.min(start + RUN), [lanes.splat_byte(0); N]);
+            if self.width == 0 {
+                for [first, second] in &self.bytes.as_chunks().0[start..end] {
+                    for (sum, codes) in sums.iter_mut().zip(runs.next(lanes)) {
+                        let [low, high] = codes.nibbles();
+                        *sum = sum.saturating_add(
+                            low.look_up(first).saturating_add(high.look_up(second)),
+                        );
+                    }
+                }
+            } else {
+                // A table of up to 256 entries is up to 16 small ones, chosen by the high nibble.
+                for byte in start..end {
+                    let codes = runs.next(lanes);
+                    for (table, number) in
+                        self.bytes[byte * self.width..][..self.width].iter().zip(0..)
+                    {
+                        for (sum, codes) in sums.iter_mut().zip(codes) {
+                            let [low, high] = codes.nibbles();
+                            *sum = sum.saturating_add(
+                                low.look_up(table).where_equal(high, lanes.splat_byte(number)),
+                            );
+                        }
+                    }
+                }
+            }
+            for (total, sum) in totals.iter_mut().zip(sums) {
+                *total = total.saturating_add(if self.fine == 0 {
                     sum
                 } else {
                     sum.shift_right(self.fine)
                 });
             }
+            start = end;
+        }
+        let filled = estimates.split_off_mut(..N).expect("there is room for every block");
+        for (estimates, total) in filled.iter_mut().zip(totals) {
             *estimates = total.to_array();
         }
+        (*codes, *rows) = (&codes[taken * bytes..], *rows - taken);
     }
 
     /// The squared distance to one code, unrounded. Its bytes are `stride` apart in `block`.
@@ -132,45 +176,4 @@ impl Tables {
         }
         sums[0] + sums[1] + odd.iter().zip(code).map(|(last, byte)| last.0[byte & 15]).sum::<f32>()
     }
-}
-
-#[inline(always)]
-fn nibbles<L: Lanes>(lanes: L, block: &[u8], at: usize) -> [L::Bytes; 2] {
-    lanes.load_bytes(block[at..].first_chunk().expect("codes are padded")).nibbles()
-}
-
-#[inline(always)]
-fn sum_nibbles<L: Lanes>(
-    lanes: L,
-    tables: &[[[u8; 16]; 2]],
-    block: &[u8],
-    stride: usize,
-) -> L::Bytes {
-    let mut sum = lanes.splat_byte(0);
-    for (byte, [first, second]) in tables.iter().enumerate() {
-        let [low, high] = nibbles(lanes, block, byte * stride);
-        sum = sum.saturating_add(low.look_up(first).saturating_add(high.look_up(second)));
-    }
-    sum
-}
-
-/// A table of up to 256 entries is up to 16 small ones, among which the high nibble chooses.
-#[inline(always)]
-fn sum_bytes<L: Lanes>(
-    lanes: L,
-    tables: &[[u8; 16]],
-    width: usize,
-    block: &[u8],
-    stride: usize,
-) -> L::Bytes {
-    let mut sum = lanes.splat_byte(0);
-    for (byte, tables) in tables.chunks_exact(width).enumerate() {
-        let [low, high] = nibbles(lanes, block, byte * stride);
-        for (number, table) in tables.iter().enumerate() {
-            sum = sum.saturating_add(
-                low.look_up(table).where_equal(high, lanes.splat_byte(number as u8)),
-            );
-        }
-    }
-    sum
 }

@@ -2,14 +2,13 @@
 
 use super::part::Part;
 use super::queue::Queue;
-use super::reach::Reach;
+use super::reach::{Reach, group_unit, list_unit};
 use crate::quantize::{PROBES, Tree};
 use crate::simd::{FLOATS, Floats, Lanes};
 
 /// A list to visit.
 #[derive(Clone, Copy, Default)]
 pub struct Stop {
-    pub group: u32,
     pub list: u32,
     /// The squared distance to its centroid.
     pub distance: f32,
@@ -20,8 +19,8 @@ pub struct Stop {
 pub struct Walk {
     groups: Queue,
     lists: Queue,
-    /// The group and first list of each line of `lists`.
-    lines: Vec<(u32, u32)>,
+    /// The first list of each line of `lists`.
+    lines: Vec<u32>,
     /// The query less a group's centre, padded to whole pairs.
     relative: Vec<[f32; 2]>,
     /// The squared distances to the nearest group, and to the list that the query itself would join.
@@ -29,6 +28,8 @@ pub struct Walk {
     pub first_list: f32,
     /// The squared distance to the last group that is opened whatever the reach.
     pub last_probe: f32,
+    /// How many lists have been handed out.
+    rank: usize,
 }
 
 impl Walk {
@@ -51,7 +52,7 @@ impl Walk {
                 self.open(lanes, tree, point, group);
             }
         }
-        self.first_list = self.lists.least();
+        (self.first_list, self.rank) = (self.lists.least(), 0);
     }
 
     /// The nearest list not yet visited, unless it is beyond `last`.
@@ -61,12 +62,12 @@ impl Walk {
         if !distance.is_finite() || distance > last {
             return None;
         }
+        self.rank += 1;
         let slot = self.lists.pop(lanes);
-        let (group, first) = self.lines[slot / FLOATS];
-        Some(Stop { group, list: first + (slot % FLOATS) as u32, distance })
+        Some(Stop { list: self.lines[slot / FLOATS] + (slot % FLOATS) as u32, distance })
     }
 
-    /// As [`pop`](Self::pop), after opening the groups that may hold a nearer list.
+    /// The next list that is within reach, when the k-th best row is at the squared distance `kth`.
     #[inline(always)]
     pub fn next<L: Lanes>(
         &mut self,
@@ -74,11 +75,20 @@ impl Walk {
         tree: &Tree,
         point: &[f32],
         reach: &Reach,
-        last: f32,
+        kth: f32,
     ) -> Option<Stop> {
+        // With no k-th row yet there is no end, even to a reach of zero.
+        let gap = if kth.is_finite() {
+            reach.lists * list_unit(self.first_list, kth, self.rank)
+        } else {
+            kth
+        };
+        let last = self.first_list + gap;
         while self.groups.least().is_finite() {
             let within = self.lists.least().min(last);
-            if self.groups.least() > reach.last_group(self.first_group, within) {
+            if self.groups.least()
+                > self.first_group + reach.groups * group_unit(self.first_group, within)
+            {
                 break;
             }
             let group = self.groups.pop(lanes);
@@ -105,14 +115,14 @@ impl Walk {
             }
         }
         let lists = &*part.lists;
-        for (keys, &(group, first)) in self.lists.keys().iter().zip(&self.lines) {
+        for (keys, &first) in self.lists.keys().iter().zip(&self.lines) {
             let mut left = L::Floats::bits(lanes.load(&keys.0).less(lanes.splat(f32::INFINITY)));
             while left != 0 {
                 let lane = left.trailing_zeros();
                 left &= left - 1;
                 let (list, distance) = (first + lane, keys.0[lane as usize]);
                 if distance <= touching(radius, lists[list as usize].radius) {
-                    stops.push(Stop { group, list, distance });
+                    stops.push(Stop { list, distance });
                 }
             }
         }
@@ -124,6 +134,7 @@ impl Walk {
         for ((relative, value), centre) in relative.iter_mut().zip(point).zip(tree.centre(group)) {
             *relative = value - centre;
         }
+        crate::count(3, 1);
         let lists = tree.lists_of(group);
         for (block, first) in
             tree.blocks(group).chunks_exact(self.relative.len()).zip(lists.clone().step_by(FLOATS))
@@ -133,7 +144,7 @@ impl Walk {
                 Tree::list_distances(lanes, &self.relative, block),
                 lists.end - first,
             );
-            self.lines.push((group as u32, first as u32));
+            self.lines.push(first as u32);
         }
     }
 }

@@ -21,6 +21,8 @@ pub struct Codebook {
     values: Vec<f32>,
     /// The same values for tables: for each subspace and sixteen centroids, a line a column.
     lines: Vec<Line>,
+    /// The columns and number of each run of subspaces that are equally wide.
+    runs: Vec<(usize, usize)>,
 }
 
 impl Codebook {
@@ -71,7 +73,9 @@ impl Codebook {
     }
 
     fn new(columns: usize, bounds: Vec<usize>, centroids: usize, values: Vec<f32>) -> Self {
-        let mut codebook = Self { columns, bounds, centroids, values, lines: Vec::new() };
+        let widths: Vec<usize> = bounds.windows(2).map(|ends| ends[1] - ends[0]).collect();
+        let runs = widths.chunk_by(PartialEq::eq).map(|run| (run[0], run.len())).collect();
+        let mut codebook = Self { columns, bounds, centroids, values, lines: Vec::new(), runs };
         let mut lines = Vec::new();
         for subspace in 0..codebook.subspaces() {
             let (width, values) = (codebook.span(subspace).len(), codebook.values(subspace));
@@ -170,20 +174,23 @@ impl Codebook {
         scale: f32,
         table: &mut [Line],
     ) -> f32 {
-        let scale = lanes.splat(-scale);
-        let mut lines = self.lines.iter();
-        for (ends, table) in self.bounds.windows(2).zip(table.chunks_mut(self.table_width())) {
-            let values = &point[ends[0]..ends[1]];
-            for entry in table {
-                let mut sum = lanes.splat(0.0);
-                for (&value, line) in values.iter().zip(&mut lines) {
-                    let difference = lanes.load(&line.0).mul_add(scale, lanes.splat(value));
-                    sum = difference.mul_add(difference, sum);
-                }
-                entry.0 = sum.to_array();
+        let (scale, each) = (lanes.splat(-scale), self.table_width());
+        let (mut point, mut lines, mut table) = (point, &self.lines[..], table);
+        for &(width, subspaces) in &self.runs {
+            let (values, centroids, entries);
+            (values, point) = point.split_at(width * subspaces);
+            (centroids, lines) = lines.split_at(width * subspaces * each);
+            (entries, table) = table.split_at_mut(subspaces * each);
+            // The usual shapes get loops that are unrolled.
+            match (width, each) {
+                (1, 1) => fill_run(lanes, 1, 1, values, scale, centroids, entries),
+                (2, 1) => fill_run(lanes, 2, 1, values, scale, centroids, entries),
+                (3, 1) => fill_run(lanes, 3, 1, values, scale, centroids, entries),
+                (4, 1) => fill_run(lanes, 4, 1, values, scale, centroids, entries),
+                _ => fill_run(lanes, width, each, values, scale, centroids, entries),
             }
         }
-        crate::simd::squared_length(lanes, &point[self.coded_columns()..])
+        crate::simd::squared_length(lanes, point)
     }
 
     pub fn write<'a>(&'a self, writer: &mut Writer<'a>) {
@@ -201,6 +208,30 @@ impl Codebook {
         let values = reader.floats("codebook")?;
         reader.require(values.len() == coded * centroids, "codebook")?;
         Ok(Self::new(columns, bounds, centroids, values))
+    }
+}
+
+/// Fills the table of subspaces that have `width` columns and take `each` lines.
+#[inline(always)]
+fn fill_run<L: Lanes>(
+    lanes: L,
+    width: usize,
+    each: usize,
+    point: &[f32],
+    scale: L::Floats,
+    centroids: &[Line],
+    table: &mut [Line],
+) {
+    let subspaces = point.chunks_exact(width).zip(centroids.chunks_exact(width * each));
+    for ((values, centroids), table) in subspaces.zip(table.chunks_exact_mut(each)) {
+        for (lines, entry) in centroids.chunks_exact(width).zip(table) {
+            let mut sum = lanes.splat(0.0);
+            for (&value, line) in values.iter().zip(lines) {
+                let difference = lanes.load(&line.0).mul_add(scale, lanes.splat(value));
+                sum = difference.mul_add(difference, sum);
+            }
+            entry.0 = sum.to_array();
+        }
     }
 }
 

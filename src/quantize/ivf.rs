@@ -88,7 +88,7 @@ impl Model {
     /// Writes the point for a list and a code to the zeroed `point`, if both are valid.
     pub fn decode(&self, list: usize, code: &[u8], point: &mut [f32]) -> bool {
         self.scales.get(list).is_some_and(|&scale| {
-            self.tree.centroid(list, point);
+            point.copy_from_slice(self.tree.centroid(list));
             self.codebook.add_decoded(code, scale, point)
         })
     }

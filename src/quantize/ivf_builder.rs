@@ -114,7 +114,7 @@ impl Shape {
     }
 
     fn lists(&self, total: usize) -> usize {
-        self.lists.unwrap_or((total / knob("ROWS", 256.0) as usize).clamp(1, 65_536))
+        self.lists.unwrap_or((total / knob("ROWS", 384.0) as usize).clamp(1, 65_536))
     }
 
     /// As many of `rows` as it takes to train for `total` rows, in random order.
@@ -155,7 +155,11 @@ impl Shape {
             rotation => {
                 let components = Components::new(&residuals, columns);
                 let subspaces = self.subspaces.unwrap_or_else(|| {
-                    components.holding(knob("HOLD", 0.97).into()).next_multiple_of(2).min(most)
+                    components
+                        .holding(knob("HOLD", 0.98).into())
+                        .max(knob("MINM", 16.0) as usize)
+                        .next_multiple_of(2)
+                        .min(most)
                 });
                 let (mut axes, bounds) = components.deal(subspaces, centroids, false);
                 if rotation == Rotation::Opq {

@@ -96,6 +96,8 @@ impl Components {
             }
         }
         let (mut order, mut bounds) = (Vec::new(), vec![0]);
+        // Tables are filled fastest for runs of equally wide subspaces.
+        hands.sort_by_key(|hand| hand.1.len());
         for (_, axes) in hands {
             order.extend(axes);
             bounds.push(order.len());

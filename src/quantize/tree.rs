@@ -13,7 +13,7 @@ pub const PROBES: usize = 3;
 /// The most lists that a tree may have.
 pub const MAX_LISTS: usize = 1 << 20;
 
-/// A list's centroid is its group's centre plus an offset. Offsets are small, so they can be
+/// Lists are chosen by their offsets from their group's centre. Those are small, so they can be
 /// bfloat16, which halves what a query reads. Sixteen lists of a group make a *block*.
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -27,35 +27,47 @@ pub struct Tree {
     first_block: Vec<usize>,
     /// For each block and pair of columns, a word a list.
     offsets: Array<[u32; FLOATS]>,
+    /// Centre plus offset, list after list.
+    centroids: Array<f32>,
 }
 
 impl Tree {
-    /// A tree whose centroids are `centroids`, rounded.
+    /// A tree with these `centroids`, each moved a little so that its offset is a bfloat16.
     pub fn new(
         columns: usize,
         centres: Vec<f32>,
         first_list: Vec<usize>,
-        centroids: &[f32],
+        mut centroids: Vec<f32>,
     ) -> Result<Self> {
         let mut offsets = Vec::new();
         for (centre, lists) in centres.chunks(columns).zip(first_list.windows(2)) {
-            let half = |list: usize, j: usize| match list < lists[1] && j < columns {
-                true => ((centroids[list * columns + j] - centre[j]).to_bits() + 0x8000) >> 16,
-                false => 0,
-            };
-            for first in (lists[0]..lists[1]).step_by(FLOATS) {
-                let word = |lane, j| half(first + lane, j) | half(first + lane, j + 1) << 16;
-                let pairs = (0..columns).step_by(2);
-                offsets.extend(pairs.map(|j| std::array::from_fn(|lane| word(lane, j))));
+            for block in
+                centroids[lists[0] * columns..lists[1] * columns].chunks_mut(FLOATS * columns)
+            {
+                let mut words = vec![[0; FLOATS]; columns.div_ceil(2)];
+                for (lane, centroid) in block.chunks_mut(columns).enumerate() {
+                    for (j, (value, centre)) in centroid.iter_mut().zip(centre).enumerate() {
+                        let half = ((*value - centre).to_bits() + 0x8000) >> 16;
+                        words[j / 2][lane] |= half << (j % 2 * 16);
+                        *value = centre + f32::from_bits(half << 16);
+                    }
+                }
+                offsets.extend(words);
             }
         }
-        Ok(Self::from_parts(columns, centres, first_list, Array::new(&offsets)?))
+        Ok(Self::from_parts(
+            columns,
+            centres,
+            first_list,
+            Array::new(&offsets)?,
+            Array::new(&centroids)?,
+        ))
     }
 
     /// One list, centred on zero.
     pub fn single(columns: usize) -> Self {
         let zero = vec![0.0; columns];
-        Self::new(columns, zero.clone(), vec![0, 1], &zero).expect("a few pages of memory are free")
+        Self::new(columns, zero.clone(), vec![0, 1], zero).expect("a few pages of memory are free")
     }
 
     fn from_parts(
@@ -63,6 +75,7 @@ impl Tree {
         centres: Vec<f32>,
         first_list: Vec<usize>,
         offsets: Array<[u32; FLOATS]>,
+        centroids: Array<f32>,
     ) -> Self {
         let mut first_block = vec![0];
         for (group, lists) in first_list.windows(2).enumerate() {
@@ -74,7 +87,7 @@ impl Tree {
             centre_lines
                 .extend((0..columns).map(|j| Line(std::array::from_fn(|lane| value(lane, j)))));
         }
-        Self { columns, centres, centre_lines, first_list, first_block, offsets }
+        Self { columns, centres, centre_lines, first_list, first_block, offsets, centroids }
     }
 
     #[inline]
@@ -108,27 +121,9 @@ impl Tree {
         &self.offsets[self.first_block[group] * words..self.first_block[group + 1] * words]
     }
 
-    /// Subtracts a list's offset from `point`.
-    #[inline(always)]
-    pub fn subtract_offset(&self, group: usize, list: usize, point: &mut [f32]) {
-        let (place, words) = (list - self.first_list[group], self.columns.div_ceil(2));
-        let block = &self.blocks(group)[place / FLOATS * words..][..words];
-        let (pairs, odd) = point.as_chunks_mut();
-        for ([low, high], words) in pairs.iter_mut().zip(block) {
-            let word = words[place % FLOATS];
-            *low -= f32::from_bits(word << 16);
-            *high -= f32::from_bits(word & !0xffff);
-        }
-        if let [last] = odd {
-            *last -= f32::from_bits(block[words - 1][place % FLOATS] << 16);
-        }
-    }
-
-    /// Writes a list's centroid to `out`, which must be zeroed.
-    pub fn centroid(&self, list: usize, out: &mut [f32]) {
-        let group = self.group_of(list);
-        self.subtract_offset(group, list, out);
-        out.iter_mut().zip(self.centre(group)).for_each(|(value, centre)| *value = centre - *value);
+    #[inline]
+    pub fn centroid(&self, list: usize) -> &[f32] {
+        &self.centroids[list * self.columns..][..self.columns]
     }
 
     /// The squared distances from `point` to the centres of one block of groups, then infinities.
@@ -197,58 +192,51 @@ impl Tree {
         }
 
         let mut best = vec![(0, f32::INFINITY); points.len() / columns];
-        let mut homes = vec![0; best.len()];
-        let mut offsets = vec![Vec::new(); self.groups()];
+        let mut nearer = |row: usize, found: (u32, f32)| {
+            best[row] = std::hint::select_unpredictable(found.1 < best[row].1, found, best[row]);
+        };
         for (group, visitors) in visitors.iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
-            offsets[group] = self.offsets_of(group);
+            let lists = self.lists_of(group);
+            let centroids = &self.centroids[lists.start * columns..lists.end * columns];
             for rows in visitors.chunks(TILE) {
                 fill_tile(&mut tile, rows.iter().map(|row| &points[row * columns..][..columns]));
-                for (column, centre) in tile.iter_mut().zip(self.centre(group)) {
-                    column.0.iter_mut().for_each(|value| *value -= centre);
-                }
-                let [near] = nearest(&tile, &offsets[group]);
+                let [near] = nearest(&tile, centroids);
                 for (lane, &row) in rows.iter().enumerate() {
-                    let list = (self.first_list[group] + near.centroid(lane)) as u32;
-                    let found = ((list, near.distances.0[lane]), group);
-                    (best[row], homes[row]) = std::hint::select_unpredictable(
-                        found.0.1 < best[row].1,
-                        found,
-                        (best[row], homes[row]),
+                    nearer(
+                        row,
+                        ((lists.start + near.centroid(lane)) as u32, near.distances.0[lane]),
                     );
                 }
             }
         }
 
-        for ((point, &(list, _)), &group) in points.chunks_mut(columns).zip(&best).zip(&homes) {
-            let offset =
-                offsets[group].iter().skip((list as usize - self.first_list[group]) * columns);
-            for ((value, centre), offset) in point.iter_mut().zip(self.centre(group)).zip(offset) {
-                *value = (*value - centre) - offset;
-            }
+        for (point, &(list, _)) in points.chunks_mut(columns).zip(&best) {
+            point
+                .iter_mut()
+                .zip(self.centroid(list as usize))
+                .for_each(|(value, centroid)| *value -= centroid);
         }
         best
-    }
-
-    /// The offsets of a group's lists, one after another.
-    fn offsets_of(&self, group: usize) -> Vec<f32> {
-        let mut offsets = vec![0.0; self.lists_of(group).len() * self.columns];
-        for (list, offset) in self.lists_of(group).zip(offsets.chunks_mut(self.columns)) {
-            self.subtract_offset(group, list, offset);
-        }
-        offsets.iter_mut().for_each(|value| *value = -*value);
-        offsets
     }
 
     pub fn write<'a>(&'a self, writer: &mut Writer<'a>) {
         writer.array("centres", &self.centres);
         writer.bounds("groups", &self.first_list);
         writer.array("offsets", &self.offsets);
+        writer.array("centroids", &self.centroids);
     }
 
     pub fn read(reader: &Reader, columns: usize) -> Result<Self> {
         let (centres, first_list) = (reader.floats("centres")?, reader.bounds("groups")?);
         reader.require(centres.len() == (first_list.len() - 1) * columns, "centres")?;
-        let tree = Self::from_parts(columns, centres, first_list, reader.array("offsets")?);
+        let tree = Self::from_parts(
+            columns,
+            centres,
+            first_list,
+            reader.array("offsets")?,
+            reader.array("centroids")?,
+        );
+        reader.require(tree.centroids.len() == tree.lists() * columns, "centroids")?;
         let words = tree.first_block[tree.groups()] * columns.div_ceil(2);
         reader.require(tree.lists() <= MAX_LISTS && tree.offsets.len() == words, "offsets")?;
         Ok(tree)

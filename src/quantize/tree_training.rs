@@ -33,7 +33,7 @@ impl Draft {
         // Streams from 2^32 up are clear of those of the subspaces.
         let rng = |stream: usize| cluster::rng(seed, (1 << 32) + stream as u64);
         let groups =
-            if lists <= FLAT { 1 } else { (knob("G", 1.5) * (lists as f32).sqrt()) as usize };
+            if lists <= FLAT { 1 } else { (knob("G", 1.25) * (lists as f32).sqrt()) as usize };
         let few = &rows[..rows.len().min(256 * groups * columns)];
         monitor.report("training lists", 0, 0)?;
         let centres = cluster::kmeans(few, columns, groups, 10, &mut rng(0), monitor)?;
@@ -41,7 +41,7 @@ impl Draft {
         let (centres, members) = split(rows, columns, &centres);
         let sizes: Vec<usize> = members.iter().map(Vec::len).collect();
         let shares = apportion(lists, &sizes);
-        let rounds = knob("POLISH", 2.0) as usize;
+        let rounds = knob("POLISH", 1.0) as usize;
         let stage = monitor.stage("training lists", sizes.len() * (1 + rounds))?;
         let trained = members.par_iter().enumerate().map(|(group, members)| {
             let own: Vec<_> = members.iter().map(|row| &rows[row * columns..][..columns]).collect();
@@ -77,7 +77,12 @@ impl Draft {
     /// The tree in the coordinates of `basis`.
     pub fn tree(&self, basis: &Basis) -> Result<Tree> {
         let (centres, centroids) = (basis.points(&self.centres), basis.points(&self.centroids));
-        Tree::new(self.columns, centres.into_owned(), self.first_list.clone(), &centroids)
+        Tree::new(
+            self.columns,
+            centres.into_owned(),
+            self.first_list.clone(),
+            centroids.into_owned(),
+        )
     }
 }
 

@@ -1,13 +1,26 @@
 //! Distances between two rows.
 
-use super::{Floats, Lanes};
+use super::{FLOATS, Floats, Kernel, Lanes};
+
+/// [`squared_distance`] for code that is not itself a kernel.
+pub fn plain_squared_distance(a: &[f32], b: &[f32]) -> f32 {
+    struct Distance<'a>(&'a [f32], &'a [f32]);
+    impl Kernel for Distance<'_> {
+        type Output = f32;
+
+        #[inline(always)]
+        fn run<L: Lanes>(self, lanes: L) -> f32 {
+            squared_distance(lanes, self.0, self.1)
+        }
+    }
+    super::run(Distance(a, b))
+}
 
 #[inline(always)]
 pub fn squared_length<L: Lanes>(lanes: L, row: &[f32]) -> f32 {
-    let (whole, rest) = row.as_chunks();
-    let rest = lanes.load_partial(rest);
+    let rest = rest(lanes, row);
     let mut sum = rest * rest;
-    for values in whole {
+    for values in row.as_chunks().0 {
         let values = lanes.load(values);
         sum = values.mul_add(values, sum);
     }
@@ -16,10 +29,10 @@ pub fn squared_length<L: Lanes>(lanes: L, row: &[f32]) -> f32 {
 
 #[inline(always)]
 pub fn squared_distance<L: Lanes>(lanes: L, a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks(), b.as_chunks());
-    let difference = lanes.load_partial(a_rest) - lanes.load_partial(b_rest);
+    let b = &b[..a.len()];
+    let difference = rest(lanes, a) - rest(lanes, b);
     let mut sum = difference * difference;
-    for (a, b) in a.iter().zip(b) {
+    for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
         let difference = lanes.load(a) - lanes.load(b);
         sum = difference.mul_add(difference, sum);
     }
@@ -36,26 +49,35 @@ pub fn squared_gap<L: Lanes>(
     low: &[f32],
     high: &[f32],
 ) -> f32 {
-    #[inline(always)]
-    fn add<F: Floats>(sum: F, query: F, weight: Option<F>, low: F, high: F) -> F {
-        let gap = query - query.max(low).min(high);
-        match weight {
-            Some(weight) => (weight * gap).mul_add(gap, sum),
-            None => gap.mul_add(gap, sum),
-        }
-    }
-
-    let ((query, last), (low, last_low), (high, last_high)) =
-        (query.as_chunks(), low.as_chunks(), high.as_chunks());
-    let (weights, last_weight) = match weights.map(<[f32]>::as_chunks) {
-        Some((whole, rest)) => (Some(whole), Some(lanes.load_partial(rest))),
-        None => (None, None),
+    let (low, high) = (&low[..query.len()], &high[..query.len()]);
+    let gap = gap(rest(lanes, query), rest(lanes, low), rest(lanes, high));
+    let mut sum = match weights {
+        Some(weights) => rest(lanes, &weights[..query.len()]) * gap * gap,
+        None => gap * gap,
     };
-    let (last_low, last_high) = (lanes.load_partial(last_low), lanes.load_partial(last_high));
-    let mut sum = add(lanes.splat(0.0), lanes.load_partial(last), last_weight, last_low, last_high);
-    for (i, ((query, low), high)) in query.iter().zip(low).zip(high).enumerate() {
-        let weight = if let Some(weights) = weights { Some(lanes.load(&weights[i])) } else { None };
-        sum = add(sum, lanes.load(query), weight, lanes.load(low), lanes.load(high));
+    let bounds = low.as_chunks().0.iter().zip(high.as_chunks().0);
+    for (i, (query, (low, high))) in query.as_chunks().0.iter().zip(bounds).enumerate() {
+        let gap = self::gap(lanes.load(query), lanes.load(low), lanes.load(high));
+        sum = match weights {
+            Some(weights) => (lanes.load(&weights.as_chunks().0[i]) * gap).mul_add(gap, sum),
+            None => gap.mul_add(gap, sum),
+        };
     }
     sum.sum()
+}
+
+#[inline(always)]
+fn gap<F: Floats>(value: F, low: F, high: F) -> F {
+    value - value.max(low).min(high)
+}
+
+/// The values after the last whole vector of `row`, in some lanes, and zeros in the others.
+///
+/// It reads backwards from the end if it can. A masked load forwards would wait for the next cache
+/// line, even with every lane there masked off.
+#[inline(always)]
+fn rest<L: Lanes>(lanes: L, row: &[f32]) -> L::Floats {
+    let Some(last) = row.last_chunk() else { return lanes.load_partial(row) };
+    let seen = lanes.lane_numbers().less(lanes.splat((FLOATS - row.len() % FLOATS) as f32));
+    Floats::select(seen, lanes.splat(0.0), lanes.load(last))
 }

@@ -29,6 +29,12 @@ pub trait Lanes: Copy {
     /// The two bfloat16 values in each word: those of the low halves, then those of the high.
     fn load_halves(self, words: &[u32; FLOATS]) -> [Self::Floats; 2];
 
+    /// 0, 1, 2 and so on.
+    #[inline(always)]
+    fn lane_numbers(self) -> Self::Floats {
+        self.load(&[0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.])
+    }
+
     fn splat_byte(self, value: u8) -> Self::Bytes;
     fn load_bytes(self, values: &[u8; BYTES]) -> Self::Bytes;
 }

@@ -16,9 +16,11 @@ mod distance;
 mod lanes;
 mod portable;
 mod prefetch;
+mod runs;
 
 pub use backend::Backend;
 pub(crate) use backend::{Kernel, run};
-pub(crate) use distance::{squared_distance, squared_gap, squared_length};
+pub(crate) use distance::{plain_squared_distance, squared_distance, squared_gap, squared_length};
 pub(crate) use lanes::{BYTES, Bytes, FLOATS, Floats, Lanes, Line};
 pub(crate) use prefetch::prefetch;
+pub(crate) use runs::Runs;
