@@ -1,7 +1,7 @@
 """Compares soil classes with their peers: nanopq, FAISS and NumPy.
 
 usage: classes.py error LAYERS PH_LAYER...    error on 200,000 rows, beside nanopq
-       classes.py sweep ROWS.npy              the time of a sweep, beside FAISS
+       classes.py sweep ROWS.npy M,M          the time of a sweep, beside FAISS
        classes.py regions LAYERS W,S,E,N...   a regional search, beside NumPy
 """
 
@@ -65,9 +65,9 @@ def error(folder: str, *ph: str) -> None:
         print(f"{m:.0f},{k:.0f},{us:.4f},{them:.4f},{us / them:.4f}")
 
 
-def sweep(path: str) -> None:
+def sweep(path: str, subspaces: str) -> None:
     """FAISS trains on the same number of rows and encodes all. It is spared counting classes."""
-    *ours, [our_total] = bench("sweep", path)
+    *ours, [our_total] = bench("sweep", path, subspaces)
     rows = np.load(path)
     faiss.cvar.distance_compute_blas_threshold = 1
     began = time.perf_counter()
@@ -143,8 +143,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["error", layers, *names]:
             error(layers, *names)
-        case ["sweep", npy]:
-            sweep(npy)
+        case ["sweep", npy, counts]:
+            sweep(npy, counts)
         case ["regions", layers, *bounds]:
             regions(layers, *bounds)
         case _:

@@ -2,12 +2,14 @@
 //!
 //! ```text
 //! cargo bench --features npy --bench classes -- operations [ROWS.npy]
-//! cargo bench --features npy --bench classes -- sweep ROWS.npy
+//! cargo bench --features npy --bench classes -- sweep ROWS.npy M,M
 //! cargo bench --features npy --bench classes -- error ROWS.npy
 //! cargo bench --features npy --bench classes -- regions TAXONOMY W,S,E,N
 //! ```
 
+use std::error::Error;
 use std::hint::black_box;
+use std::str::FromStr;
 use std::time::Instant;
 
 use soil_pq::io::read_npy;
@@ -15,12 +17,12 @@ use soil_pq::ndarray::{Array2, ArrayView2, s};
 use soil_pq::soil::{Area, Crs, Cube, Grid, Place, Preset, Recipe, Sweep, Taxonomy};
 use soil_pq::{ProductQuantizer, Quantizer};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result {
     let args: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with("--")).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["sweep", path] => sweep(read_npy(path)?.view()),
+        ["sweep", path, subspaces] => sweep(read_npy(path)?.view(), list(subspaces)?),
         ["error", path] => error(read_npy(path)?.view()),
         ["regions", path, bounds] => regions(&Taxonomy::load(path)?, bounds),
         ["operations", path] => operations(read_npy(path)?.view()),
@@ -45,8 +47,12 @@ fn time<T>(mut call: impl FnMut() -> soil_pq::Result<T>) -> Result<(f64, T)> {
     }
 }
 
-fn sweep(rows: ArrayView2<'_, f32>) -> Result {
-    let builder = Sweep::builder().subspaces([1, 2, 4, 8, 12, 24]).centroids([16, 64, 256]);
+fn list<T: FromStr<Err: Error + 'static>>(text: &str) -> Result<Vec<T>> {
+    text.split(',').map(|part| Ok(part.parse()?)).collect()
+}
+
+fn sweep(rows: ArrayView2<'_, f32>, subspaces: Vec<usize>) -> Result {
+    let builder = Sweep::builder().subspaces(subspaces).centroids([16, 64, 256]);
     let (seconds, sweep) = time(|| builder.run(rows))?;
     for at in sweep.trials() {
         println!(
@@ -68,8 +74,7 @@ fn error(rows: ArrayView2<'_, f32>) -> Result {
 }
 
 fn regions(taxonomy: &Taxonomy, bounds: &str) -> Result {
-    let bounds = bounds.split(',').map(str::parse).collect::<std::result::Result<Vec<_>, _>>()?;
-    let [west, south, east, north] = bounds[..] else { return Err("give W,S,E,N".into()) };
+    let [west, south, east, north] = list(bounds)?[..] else { return Err("give W,S,E,N".into()) };
     let area = Area::rectangle(west, south, east, north)?;
     taxonomy.regions(10).run(&area)?;
     let (seconds, regions) = time(|| taxonomy.regions(10).run(&area))?;

@@ -48,6 +48,7 @@ struct Args {
 
 fn main() -> ExitCode {
     common::run(|args: Args| {
+        args.input.protect([&args.map, &args.raster, &args.save])?;
         let data = args.input.load()?;
         let taxonomy = Taxonomy::builder()
             .recipe(args.input.recipe(&data, "soil")?)

@@ -39,6 +39,7 @@ struct Args {
 
 fn main() -> ExitCode {
     common::run(|args: Args| {
+        args.input.protect([&args.plot])?;
         let data = args.input.load()?;
         let prepared = args.input.recipe(&data, "soil")?.prepare(data.survey())?;
         common::report(prepared.report());

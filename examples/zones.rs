@@ -44,6 +44,7 @@ struct Args {
 
 fn main() -> ExitCode {
     common::run(|args: Args| {
+        args.input.protect([&args.map, &args.labels])?;
         let data = args.input.load()?;
         let zones = Zones::builder()
             .recipe(args.input.recipe(&data, "standard")?)

@@ -61,13 +61,22 @@ impl Assignment {
         }
     }
 
-    /// The points that the last change moved, each with the zone that it left and the one that it
-    /// joined. At first they leave zone 255.
+    /// Visits the points that the last change moved, each with the zone that it left and the one
+    /// that it joined. At first they leave zone 255.
     #[inline(always)]
-    pub fn moves(&self) -> impl Iterator<Item = (usize, u8, u8)> {
-        let (before, zones) = (self.before.as_flattened(), self.zones.as_flattened());
-        let points = self.moved[..self.moves].iter().map(|&point| point as usize);
-        points.map(move |point| (point, before[point], zones[point]))
+    pub fn for_each_move(&self, mut visit: impl FnMut(usize, u8, u8)) {
+        let zones = self.zones.as_flattened();
+        let before = &self.before.as_flattened()[..zones.len()];
+        // Neighbours mostly move alike and would wait for each other, so four stretches take turns.
+        let (moved, quarter) = (&self.moved[..self.moves], self.moves / 4);
+        for step in 0..quarter {
+            for point in [0, 1, 2, 3].map(|stretch| moved[stretch * quarter + step] as usize) {
+                visit(point, before[point], zones[point]);
+            }
+        }
+        for point in moved[4 * quarter..].iter().map(|&point| point as usize) {
+            visit(point, before[point], zones[point]);
+        }
     }
 
     pub fn zones(&self) -> &[u8] {

@@ -4,7 +4,7 @@ use nalgebra::allocator::Allocator;
 use nalgebra::{DefaultAllocator, Dim, OMatrix};
 
 use super::field::Field;
-use super::moments::{Moments, pair_count, pairs};
+use super::moments::{Moments, for_each_pair, pair_count};
 use super::variant::{Shape, Variant};
 
 /// A covariance is singular if, given the columns before it, a column varies by less than this
@@ -32,7 +32,7 @@ pub(super) struct Model<D> {
     variant: Variant,
     columns: D,
     centres: Vec<f64>,
-    /// Each zone's own covariances, in the order of [`pairs`].
+    /// Each zone's own covariances, in the order of [`for_each_pair`].
     own: Vec<f64>,
     /// Whether each zone has no more points than columns, and so no covariance of its own.
     small: Vec<bool>,
@@ -109,7 +109,7 @@ where
         self.whiten(zone, field)?;
         let own = &self.own[zone * self.allowed.len()..];
         let (mut log_determinant, mut mean_square) = (0.0, 0.0);
-        for (at, (i, j)) in pairs(self.columns.value(), self.full()).enumerate() {
+        for_each_pair(self.columns.value(), self.full(), |at, i, j| {
             let weight = self.whitening[at];
             if i == j {
                 log_determinant -= 2.0 * weight.ln();
@@ -122,7 +122,7 @@ where
             } else {
                 weight * weight * own[at]
             };
-        }
+        });
         Some((log_determinant, mean_square))
     }
 
@@ -131,10 +131,9 @@ where
         let (columns, len) = (self.columns.value(), self.allowed.len());
         if !self.variant.is_tied() && self.small[zone] {
             // A zone that has collapsed is made as wide as the field, and so grows again.
-            let pairs = pairs(columns, self.full());
-            for (entry, (i, j)) in self.allowed.iter_mut().zip(pairs) {
-                *entry = if i == j { field.variances[i] } else { 0.0 };
-            }
+            for_each_pair(columns, self.full(), |at, i, j| {
+                self.allowed[at] = if i == j { field.variances[i] } else { 0.0 };
+            });
         } else if !self.variant.is_tied() {
             self.allowed.copy_from_slice(&self.own[zone * len..][..len]);
         } else if zone == 0 {
@@ -163,9 +162,7 @@ where
         let factor = covariance.cholesky()?.unpack_dirty();
         let mut inverse = OMatrix::<f64, D, D>::identity_generic(self.columns, self.columns);
         factor.solve_lower_triangular_unchecked_mut(&mut inverse);
-        for (weight, at) in self.whitening.iter_mut().zip(pairs(columns, true)) {
-            *weight = inverse[at];
-        }
+        for_each_pair(columns, true, |at, i, j| self.whitening[at] = inverse[(i, j)]);
         (0..columns).all(|column| regular(factor[(column, column)].powi(2), column)).then_some(())
     }
 }

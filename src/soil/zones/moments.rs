@@ -3,8 +3,6 @@
 //! Only the points that change zone are added and subtracted. The sums are integers and therefore
 //! exact: they depend on a zone's points, never on how these got there.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use nalgebra::Dim;
 use ndarray::{Array2, Axis};
@@ -20,7 +18,7 @@ const TABLED_COLUMNS: usize = 6;
 #[repr(C, align(64))]
 struct Block([i64; 8]);
 
-/// What each point adds to its zone: 1, its values, and their products in the order of [`pairs`].
+/// What each point adds to its zone: 1, its values, and their products in the order of [`for_each_pair`].
 pub(super) struct Terms {
     /// The points, one after another, as whole multiples of `units`.
     whole: Vec<i32>,
@@ -75,12 +73,16 @@ pub(super) struct Moments<'a, D> {
     full: bool,
     /// A line for points without a zone, which is never read, then one for each zone.
     sums: Vec<Block>,
+    /// With tabled terms, what goes from each line to each other. It is zero between updates.
+    flows: Vec<Block>,
 }
 
 impl<'a, D: Dim> Moments<'a, D> {
     pub fn new(terms: &'a Terms, columns: D, full: bool, zones: usize) -> Self {
         let sums = vec![Block::zeroed(); (zones + 1) * blocks(columns.value(), full)];
-        Self { terms, columns, full, sums }
+        let flows =
+            if columns.value() <= TABLED_COLUMNS { sums.repeat(zones + 1) } else { Vec::new() };
+        Self { terms, columns, full, sums, flows }
     }
 
     /// Follows the last change of `assignment`.
@@ -100,14 +102,17 @@ impl<'a, D: Dim> Moments<'a, D> {
         self.line(zone)[0] as usize
     }
 
-    /// A hash of the zone's sums, which stands for its set of points.
-    pub fn hash(&self, zone: usize) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        self.line(zone).hash(&mut hasher);
-        hasher.finish()
+    /// A hash of the sums, which stands for the zones' sets of points whatever their numbering.
+    pub fn fingerprint(&self) -> u64 {
+        let (columns, len) = (self.columns.value(), blocks(self.columns.value(), self.full));
+        let mix = |hash: u64, &sum: &i64| {
+            (hash ^ sum as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+        };
+        let zones = (0..self.sums.len() / len - 1).map(|zone| &self.line(zone)[..=2 * columns]);
+        zones.map(|line| line.iter().fold(0, mix)).fold(0, u64::wrapping_add)
     }
 
-    /// Writes the mean of a zone that has points, and its covariances in the order of [`pairs`].
+    /// Writes the mean of a zone that has points, and its covariances in the order of [`for_each_pair`].
     #[inline]
     pub fn describe(&self, zone: usize, centre: &mut [f64], covariances: &mut [f64]) {
         let (sums, products) = self.line(zone)[1..].split_at(self.columns.value());
@@ -115,7 +120,7 @@ impl<'a, D: Dim> Moments<'a, D> {
         for ((centre, &sum), unit) in centre.iter_mut().zip(sums).zip(units) {
             *centre = sum as f64 * unit * share;
         }
-        pairs(sums.len(), self.full).enumerate().for_each(|(at, (i, j))| {
+        for_each_pair(sums.len(), self.full, |at, i, j| {
             let mean_product = products[at] as f64 * units[i] * units[j] * share;
             covariances[at] = mean_product - centre[i] * centre[j];
         });
@@ -130,35 +135,72 @@ impl<D: Dim, const FULL: bool> Kernel for Update<'_, '_, D, FULL> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, _: L) {
-        let Self(Moments { terms, columns, sums, .. }, assignment) = self;
+        let Self(Moments { terms, columns, sums, flows, .. }, assignment) = self;
         let (columns, len) = (columns.value(), blocks(columns.value(), FULL));
-        let (sums, table) = (sums.as_mut_slice(), terms.tables[usize::from(FULL)].as_slice());
-        for (point, from, to) in assignment.moves() {
-            for (zone, sign) in [(from, -1), (to, 1)] {
-                let line = &mut sums[usize::from(zone.wrapping_add(1)) * len..][..len];
-                if columns > TABLED_COLUMNS {
+        let line = |zone: u8| usize::from(zone.wrapping_add(1));
+        if columns > TABLED_COLUMNS {
+            assignment.for_each_move(
+                #[inline(always)]
+                |point, from, to| {
                     let values = &terms.whole[point * columns..][..columns];
-                    add_terms(cast_slice_mut(line), values, FULL, sign);
-                    continue;
-                }
-                for (Block(sums), &Block(terms)) in
-                    line.iter_mut().zip(&table[point * len..][..len])
-                {
-                    *sums =
-                        std::array::from_fn(|i| sums[i].wrapping_add(i64::from(sign) * terms[i]));
-                }
+                    for (zone, sign) in [(from, -1), (to, 1)] {
+                        add_terms(
+                            cast_slice_mut(&mut sums[line(zone) * len..]),
+                            values,
+                            FULL,
+                            sign,
+                        );
+                    }
+                },
+            );
+            return;
+        }
+        // Adding a move to its flow takes half the work of taking it from one line to another.
+        let (lines, flows) = (sums.len() / len, flows.as_mut_slice());
+        let table = terms.tables[usize::from(FULL)].as_slice();
+        assignment.for_each_move(
+            #[inline(always)]
+            |point, from, to| {
+                let flow = &mut flows[(line(from) * lines + line(to)) * len..][..len];
+                add_blocks(flow, &table[point * len..][..len], 1);
+            },
+        );
+        for (from, flows) in flows.chunks_exact_mut(lines * len).enumerate() {
+            for (to, flow) in
+                flows.chunks_exact_mut(len).enumerate().filter(|(_, flow)| flow[0].0[0] > 0)
+            {
+                add_blocks(&mut sums[from * len..][..len], flow, -1);
+                add_blocks(&mut sums[to * len..][..len], flow, 1);
+                flow.fill(Block::zeroed());
             }
         }
     }
 }
 
-/// The rows and columns of a matrix's lower triangle if `full`, or else of its diagonal.
 #[inline(always)]
-pub(super) fn pairs(columns: usize, full: bool) -> impl Iterator<Item = (usize, usize)> {
-    (0..columns).flat_map(move |i| (if full { 0 } else { i }..i + 1).map(move |j| (i, j)))
+fn add_blocks(sums: &mut [Block], terms: &[Block], sign: i64) {
+    for (Block(sums), &Block(terms)) in sums.iter_mut().zip(terms) {
+        *sums = std::array::from_fn(|i| sums[i].wrapping_add(sign * terms[i]));
+    }
 }
 
-/// The length of [`pairs`].
+/// Visits the entries of a matrix's lower triangle if `full`, or else of its diagonal, each with
+/// its number, row and column.
+#[inline(always)]
+pub(super) fn for_each_pair(
+    columns: usize,
+    full: bool,
+    mut visit: impl FnMut(usize, usize, usize),
+) {
+    for i in 0..columns {
+        match full {
+            true => (0..i + 1).for_each(|j| visit(pair_count(i, true) + j, i, j)),
+            false => visit(i, i, i),
+        }
+    }
+}
+
+/// How many entries [`for_each_pair`] visits.
 #[inline(always)]
 pub(super) fn pair_count(columns: usize, full: bool) -> usize {
     if full { columns * (columns + 1) / 2 } else { columns }

@@ -71,6 +71,7 @@ impl Start {
         let mut moments =
             Moments::new(&field.terms, columns, variant.shape() == Shape::Full, zones);
         let mut assignment = Assignment::new(&field.tiles);
+        let (mut history, mut last_round) = (Vec::new(), MAX_ROUNDS);
         for round in 0.. {
             assignment.assign(&field.tiles, columns, &metric);
             moments.update(&assignment);
@@ -81,7 +82,14 @@ impl Start {
                 }
             }
             let shift = model.fit(&moments);
-            if round > 0 && shift <= TOLERANCE || round == MAX_ROUNDS {
+            // Zones often collapse and grow again in a cycle, whose whole turns can be left out.
+            let state = moments.fingerprint();
+            if history.contains(&state) {
+                let period = history.iter().rev().take_while(|&&past| past != state).count() + 1;
+                last_round = round + (last_round - round) % period;
+            }
+            history.push(state);
+            if round > 0 && shift <= TOLERANCE || round == last_round {
                 break;
             }
             model.write_metric(field, &mut metric)?;
@@ -109,7 +117,7 @@ impl Start {
         let bic = likelihood - (distances + penalty) / 2.0;
 
         sizes.sort_unstable_by(|a, b| b.cmp(a));
-        let fingerprint = (0..zones).fold(0, |hash, zone| hash ^ moments.hash(zone));
+        let fingerprint = moments.fingerprint();
         let candidate = Candidate { variant, sizes, bic, count: 1, start: number, fingerprint };
         Some(Outcome { candidate, assignment, metric })
     }
