@@ -1,4 +1,4 @@
-//! An embeddable vector index with soil analogs and classes on top.
+#![doc = include_str!("../README.md")]
 
 mod cluster;
 mod error;
@@ -27,10 +27,3 @@ pub use quantize::{
 };
 pub use simd::Backend;
 pub use source::{Chunk, Source};
-
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-}
-
-#[inline(always)]
-fn count(_: usize, _: usize) {}

@@ -9,7 +9,7 @@ use super::packing::{Unsorted, code_bytes, order_by_list};
 use super::part::{Kept, Part};
 use super::{Index, MAX_ROWS, Metric};
 use crate::error::{Error, Result};
-use crate::input::{cached_rows, check_length, check_limit, chunks, first_error};
+use crate::input::{as_rows, cached_rows, check_length, check_limit, chunks, first_error};
 use crate::progress::{Monitor, monitor_options};
 use crate::quantize::{IvfPq, Quantizer, Shape, shape_options};
 
@@ -107,18 +107,18 @@ impl<'a> IndexBuilder<'a> {
         check_length("columns", quantizer.columns(), columns)
     }
 
+    /// The shape of the model for `total` rows.
+    pub(super) fn shape_for(&self, total: usize) -> Shape {
+        if self.keep_vectors { self.shape } else { self.shape.for_codes_alone(total) }
+    }
+
     /// Trains on a `sample` of `total` checked rows.
-    pub(super) fn train(
-        &self,
-        mut sample: Vec<f32>,
-        columns: usize,
-        total: usize,
-    ) -> Result<IvfPq> {
+    pub(super) fn train(&self, mut sample: Vec<f32>, columns: usize, total: usize) -> Result<IvfPq> {
         if total == 0 {
             return Err(Error::NoRows);
         }
         self.metric.scale(&mut sample, columns);
-        self.shape.train(sample, columns, total, &self.monitor)
+        self.shape_for(total).train(sample, columns, total, &self.monitor)
     }
 
     pub(super) fn part(&self, rows: ArrayView2<f32>) -> Result<Part> {
@@ -133,7 +133,7 @@ impl<'a> IndexBuilder<'a> {
                 first_error(
                     chunks.map(|chunk| self.metric.check(chunk.values(), columns, chunk.first)),
                 )?;
-                self.train(self.shape.sample(rows, count), columns, count)?
+                self.train(self.shape_for(count).sample(rows, count), columns, count)?
             }
         };
 
@@ -147,8 +147,7 @@ impl<'a> IndexBuilder<'a> {
 
         let unsorted = Unsorted {
             ids: self.ids.map(ArrayView1::from),
-            codes: ArrayView2::from_shape((count, code_bytes(&quantizer.0.codebook)), &codes)
-                .expect("a code a row"),
+            codes: as_rows(&codes, code_bytes(&quantizer.0.codebook)),
             vectors: rows.slice(s![.., ..if self.keep_vectors { columns } else { 0 }]),
             metric: self.metric,
         };

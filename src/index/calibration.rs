@@ -16,7 +16,6 @@ use super::reach::{Calibration, DEPTHS, MISSES, Reach, group_unit, list_unit};
 use super::walk::Walk;
 use crate::cluster::{self, Rng};
 use crate::error::Result;
-use crate::knob;
 use crate::progress::Monitor;
 use crate::quantize::Model;
 use crate::simd::{self, Kernel, Lanes};
@@ -68,20 +67,11 @@ pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box
         });
         *reaches =
             MISSES.map(|miss| reach_for(&near, miss).max(reach_for(&far, miss + FAR_ALLOWANCE)));
-        if knob("SHOW", 0.0) > 0.0 {
-            for m in [0.2, 0.05, 0.01] {
-                eprintln!(
-                    "{level} {m} {:.2?} {:.2?}",
-                    reach_for(&near, m),
-                    reach_for(&far, m + FAR_ALLOWANCE)
-                );
-            }
-        }
     });
     Ok(Some(Box::new(calibration)))
 }
 
-/// Moves a query 1 to 16 times its list's radius away from the rows. The direction is that between
+/// Moves a query half to four times its list's radius away from the rows. The direction is that between
 /// two rows with its signs shuffled, so it has the scales of the columns but not their correlations.
 fn displace(part: &Part, position: usize, query: &mut [f32], rng: &mut Rng) -> Result<()> {
     let other = rng.random_range(0..part.positions());
@@ -90,7 +80,7 @@ fn displace(part: &Part, position: usize, query: &mut [f32], rng: &mut Rng) -> R
         other.iter().zip(&*query).map(|(a, b)| if rng.random() { a - b } else { b - a }).collect();
     let length = step.iter().map(|value| value * value).sum::<f32>().sqrt();
     let distance = part.lists[part.list_of(position)].radius
-        * rng.random_range(knob("FL", -1.0)..knob("FH", 2.0)).exp2();
+        * rng.random_range(-1.0..2.0_f32).exp2();
     let share = (distance / length).min(1.0);
     query.iter_mut().zip(step).for_each(|(value, step)| *value += share * step);
     Ok(())
@@ -118,7 +108,7 @@ fn examine(
     let (model, deepest) = (part.model(), depths[depths.len() - 1]);
     // In many columns a coding error is never aimed straight at the query, and allowing for that
     // would mean measuring every row.
-    let aimed = (knob("AIM", 4.0) / (query.len() as f32).sqrt()).min(1.0);
+    let aimed = (4.0 / (query.len() as f32).sqrt()).min(1.0);
     scratch.search(part, Request::plain(query, deepest + 1), Aim::Bounds(aimed))?;
     let others = scratch.shortlist.finish().filter(|&(_, position)| position as usize != own);
     let neighbours: Vec<(f32, u32)> = others.take(deepest).collect();
@@ -170,9 +160,9 @@ fn reach_for(needs: &[Reach], miss: f32) -> Reach {
         need(&met[last])
     };
     Reach {
-        lists: cut(knob("SL", 0.7), |need| need.lists),
-        groups: cut(knob("SG", 0.1), |need| need.groups),
-        rows: cut(knob("SR", 0.2), |need| need.rows),
+        lists: cut(0.7, |need| need.lists),
+        groups: cut(0.1, |need| need.groups),
+        rows: cut(0.2, |need| need.rows),
     }
 }
 

@@ -90,7 +90,6 @@ impl<'a> Candidates<'a> {
                 kept.vectors.address(position * columns),
                 4 * columns.clamp(simd::FLOATS, 256),
             );
-            crate::count(2, 1);
             self.pending.push(position as u32);
         }
     }

@@ -134,8 +134,6 @@ impl Probe {
         {
             *residual = value - centroid;
         }
-        crate::count(0, 1);
-        crate::count(1, list.len as usize);
         self.tables.fill(lanes, &model.codebook, &self.residual, model.scales[number]);
 
         let ceiling =

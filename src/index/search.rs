@@ -96,7 +96,8 @@ impl<'a> Search<'a> {
         self
     }
 
-    /// Finds only rows with these ids, given in any order; those that no row has are passed over.
+    /// Finds only rows with these ids, given in any order; those that no row has are passed over,
+    /// and an earlier set is replaced.
     /// The first query looks them up, and a small set is then simply measured row by row.
     pub fn among(mut self, ids: &'a [u64]) -> Self {
         self.among = Some((ids, OnceLock::new()));

@@ -10,6 +10,7 @@ use super::encoding::{Census, Encoded};
 use super::packing::{Unsorted, code_bytes, order_by_list};
 use super::part::{Kept, List, Part};
 use crate::error::Result;
+use crate::input::as_rows;
 use crate::progress::Monitor;
 use crate::quantize::IvfPq;
 use crate::simd::BYTES;
@@ -147,6 +148,5 @@ impl<'a> Spill<'a> {
 
 /// Records of `words` words, as rows of `T`.
 fn fields<T: Pod>(records: &[u64], words: usize) -> ArrayView2<'_, T> {
-    let shape = (records.len() / words, 8 * words / size_of::<T>());
-    ArrayView2::from_shape(shape, cast_slice(records)).expect("whole records")
+    as_rows(cast_slice(records), 8 * words / size_of::<T>())
 }

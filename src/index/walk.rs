@@ -134,7 +134,6 @@ impl Walk {
         for ((relative, value), centre) in relative.iter_mut().zip(point).zip(tree.centre(group)) {
             *relative = value - centre;
         }
-        crate::count(3, 1);
         let lists = tree.lists_of(group);
         for (block, first) in
             tree.blocks(group).chunks_exact(self.relative.len()).zip(lists.clone().step_by(FLOATS))

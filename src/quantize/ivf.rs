@@ -71,9 +71,7 @@ impl Model {
         let columns = self.codebook.columns();
         let mut order: Vec<usize> = (0..rows.len() / columns).collect();
         if self.tree.groups() > 1
-            && order.len() > self.tree.groups()
-            && crate::knob("ORDER", 1.0) > 0.0
-        {
+            && order.len() > self.tree.groups() {
             let chunks = rows.par_chunks(cached_rows(columns) * columns);
             let groups: Vec<_> = chunks
                 .flat_map_iter(|rows| self.tree.nearest_groups(&self.basis.points(rows)))

@@ -7,14 +7,13 @@ use rayon::prelude::*;
 
 use super::basis::Basis;
 use super::ivf::{Model, normalise};
-use super::rotation::{Components, even_bounds, optimise};
+use super::rotation::{Components, blend, even_bounds, optimise};
 use super::tree::MAX_LISTS;
 use super::tree_training::Draft;
 use super::{Codebook, IvfPq, Rotation, Tree};
 use crate::cluster::{self, mean};
 use crate::error::{Error, Result};
 use crate::input::{check_columns, check_limit, check_training, gather};
-use crate::knob;
 use crate::progress::{Monitor, monitor_options};
 
 /// Options for training an [`IvfPq`]. Those left unset are chosen from the data.
@@ -39,14 +38,15 @@ pub(crate) struct Shape {
 macro_rules! shape_options {
     () => {
         /// The number of lists, up to 1,048,576; fewer if there are fewer rows. 1 gives plain
-        /// product quantization. By default a list has some 256 rows, up to 65,536 lists.
+        /// product quantization. By default a list has some 384 rows, or 128 in an index
+        /// without vectors, up to 65,536 lists.
         pub fn lists(mut self, lists: usize) -> Self {
             self.shape.lists = Some(lists);
             self
         }
 
         /// The number of subspaces, from 1 to the columns. By default there are enough to hold
-        /// nearly all the variance within lists, but no more than 32 or half the columns.
+        /// nearly all the variance within lists, up to 32 for few columns and a third of many.
         pub fn subspaces(mut self, subspaces: usize) -> Self {
             self.shape.subspaces = Some(subspaces);
             self
@@ -96,8 +96,21 @@ impl<'a> IvfPqBuilder<'a> {
     }
 }
 
-/// Residuals that the codebook is learned from, for each of its centroids.
-const CODEBOOK_ROWS: usize = 1024;
+/// Rows in a list, unless that would make too many lists. Larger lists are scanned faster by the row,
+/// and smaller ones are skipped more precisely.
+const LIST_ROWS: usize = 384;
+const MOST_LISTS: usize = 65_536;
+
+/// Rows that are trained on for each list, and at least.
+const SAMPLE_PER_LIST: usize = 32;
+const LEAST_SAMPLE: usize = 65_536;
+
+/// Residuals that the codebook is learned from, for each of its centroids, and the rounds taken.
+const CODEBOOK_ROWS: usize = 2048;
+const CODEBOOK_ROUNDS: usize = 10;
+
+/// The share of the variance within lists that gets a subspace for each component.
+const VARIANCE_CODED: f64 = 0.98;
 
 impl Shape {
     pub fn check(&self, columns: usize) -> Result<()> {
@@ -106,6 +119,7 @@ impl Shape {
             return Err(Error::setting("lists", "must be at least 1"));
         }
         check_limit("lists", self.lists.unwrap_or(1), MAX_LISTS)?;
+        self.rotation.unwrap_or(Rotation::None).check(columns)?;
         Codebook::check_shape(columns, self.subspaces.unwrap_or(1), self.centroids())
     }
 
@@ -114,24 +128,22 @@ impl Shape {
     }
 
     fn lists(&self, total: usize) -> usize {
-        self.lists.unwrap_or((total / knob("ROWS", 384.0) as usize).clamp(1, 65_536))
+        self.lists.unwrap_or((total / LIST_ROWS).clamp(1, MOST_LISTS))
+    }
+
+    /// Where codes are all there is, lists are a third the size: they leave less to be coded.
+    pub fn for_codes_alone(self, total: usize) -> Self {
+        Self { lists: Some(self.lists(total.saturating_mul(3))), ..self }
     }
 
     /// As many of `rows` as it takes to train for `total` rows, in random order.
     pub fn sample(&self, rows: ArrayView2<f32>, total: usize) -> Vec<f32> {
-        let wanted =
-            (knob("SAMPLE", 32.0) as usize * self.lists(total)).max(knob("MINS", 65536.0) as usize);
+        let wanted = LEAST_SAMPLE.max(SAMPLE_PER_LIST * self.lists(total));
         gather(rows, &cluster::sample(&mut cluster::rng(self.seed, 0), rows.nrows(), wanted))
     }
 
     /// Trains on a [`sample`](Self::sample) of `total` rows.
-    pub fn train(
-        &self,
-        mut sample: Vec<f32>,
-        columns: usize,
-        total: usize,
-        monitor: &Monitor,
-    ) -> Result<IvfPq> {
+    pub fn train(&self, mut sample: Vec<f32>, columns: usize, total: usize, monitor: &Monitor) -> Result<IvfPq> {
         let (centroids, seed) = (self.centroids(), self.seed);
         let lists = self.lists(total).min(sample.len() / columns);
         let origin = mean(&sample, columns);
@@ -142,35 +154,35 @@ impl Shape {
         let assigned: Vec<_> = chunks.flat_map_iter(|rows| tree.assign(rows)).collect();
         let scales = scales(&tree, &assigned);
         let mut residuals = sample;
-        residuals.truncate(CODEBOOK_ROWS * centroids.max(32) * columns);
+        residuals.truncate(CODEBOOK_ROWS * centroids.max(16) * columns);
         normalise(&mut residuals, columns, &assigned, &scales);
 
-        let most = columns.min(columns.div_ceil(2).max(32));
-        let automatic =
-            if columns <= 1024 && total >= 4 * columns { Rotation::Pca } else { Rotation::None };
-        let (basis, bounds) = match self.rotation.unwrap_or(automatic) {
-            Rotation::None => {
-                (Basis::default(), even_bounds(columns, self.subspaces.unwrap_or(most)))
-            }
-            rotation => {
-                let components = Components::new(&residuals, columns);
-                let subspaces = self.subspaces.unwrap_or_else(|| {
-                    components
-                        .holding(knob("HOLD", 0.98).into())
-                        .max(knob("MINM", 16.0) as usize)
-                        .next_multiple_of(2)
-                        .min(most)
-                });
-                let (mut axes, bounds) = components.deal(subspaces, centroids, false);
-                if rotation == Rotation::Opq {
-                    axes = optimise(axes, &residuals, &bounds, centroids, seed, monitor)?;
-                }
-                (Basis::new(origin, &axes), bounds)
-            }
-        };
+        let (basis, bounds) = self.subspaces(&residuals, origin, monitor)?;
         basis.turn(&mut residuals);
-        let codebook = Codebook::train(&residuals, columns, bounds, centroids, 10, seed, monitor)?;
+        let codebook = Codebook::train(&residuals, columns, bounds, centroids, CODEBOOK_ROUNDS, seed, monitor)?;
         Ok(IvfPq(Arc::new(Model { tree: draft.tree(&basis)?, basis, scales, codebook })))
+    }
+
+    /// The basis that suits `residuals`, and the bounds of the subspaces in it.
+    fn subspaces(&self, residuals: &[f32], origin: Vec<f32>, monitor: &Monitor) -> Result<(Basis, Vec<usize>)> {
+        let columns = origin.len();
+        // The more columns, the more their errors average out, and the fewer bits each needs.
+        let most = columns.min((columns / 2).clamp(32, 64).max(columns / 3));
+        let worth_turning = columns <= 1024 && residuals.len() / columns >= 4 * columns;
+        let rotation = self.rotation.unwrap_or(if worth_turning { Rotation::Pca } else { Rotation::None });
+        if rotation == Rotation::None {
+            return Ok((Basis::default(), even_bounds(columns, self.subspaces.unwrap_or(most))));
+        }
+
+        let components = Components::new(residuals, columns);
+        let enough = components.holding(VARIANCE_CODED).max(16).next_multiple_of(2);
+        let subspaces = self.subspaces.unwrap_or(enough.min(most));
+        let (mut axes, bounds) = components.deal(subspaces, self.centroids(), false);
+        blend(&mut axes, &bounds);
+        if rotation == Rotation::Opq {
+            axes = optimise(axes, residuals, &bounds, self.centroids(), self.seed, monitor)?;
+        }
+        Ok((Basis::new(origin, &axes), bounds))
     }
 }
 

@@ -8,7 +8,7 @@ use super::quantizer::{
 };
 use crate::cluster::{self, Column, TILE, fill_tile, nearest};
 use crate::error::{Error, Result};
-use crate::input::{cached_rows, check_columns, check_limit, check_training, gather};
+use crate::input::{as_rows, cached_rows, check_columns, check_limit, check_training, gather};
 use crate::progress::{Monitor, monitor_options};
 use crate::store::{Reader, Writer};
 
@@ -96,8 +96,7 @@ impl KMeans {
 
     /// The centroids, as clusters by columns.
     pub fn codebook(&self) -> ArrayView2<'_, f32> {
-        ArrayView2::from_shape((self.clusters(), self.columns), &self.centroids)
-            .expect("whole rows")
+        as_rows(&self.centroids, self.columns)
     }
 
     save_and_load!("k-means");

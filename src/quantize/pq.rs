@@ -83,6 +83,7 @@ impl<'a> ProductQuantizerBuilder<'a> {
         let subspaces = self.subspaces.unwrap_or(columns.div_ceil(4));
         check_columns(columns)?;
         Codebook::check_shape(columns, subspaces, centroids)?;
+        self.rotation.check(columns)?;
         let mut sample = training_sample(rows, centroids, seed)?;
 
         let (mut basis, mut bounds) = (Basis::default(), even_bounds(columns, subspaces));

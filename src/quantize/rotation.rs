@@ -1,12 +1,14 @@
 //! Learning a rotation, and sharing its axes out among subspaces.
 
+use std::f64::consts::TAU;
+
 use nalgebra::{DMatrix, SymmetricEigen};
-use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::Codebook;
 use super::basis::Basis;
 use crate::error::Result;
+use crate::input::{as_rows, check_limit};
 use crate::progress::Monitor;
 
 /// How rows are turned before they are cut into subspaces. Turning changes no distance.
@@ -16,11 +18,17 @@ pub enum Rotation {
     /// Subspaces are runs of the original columns, as equal in length as can be.
     None,
     /// Principal components, dealt out so that each subspace has as much to say as the others.
-    /// Training takes time cubic in the columns: seconds at 1,000.
+    /// Training takes time cubic in the columns, seconds at 1,000, so there may be at most 4,096.
     Pca,
     /// Optimised product quantization (Ge and others, 2013): starts from `Pca`, then improves codes
     /// and rotation in turn. It usually has the least error, and trains several times slower.
     Opq,
+}
+
+impl Rotation {
+    pub(super) fn check(self, columns: usize) -> Result<()> {
+        check_limit("columns to rotate", if self == Self::None { 0 } else { columns }, 4096)
+    }
 }
 
 /// Rows that a rotation is learned from, at most.
@@ -124,6 +132,22 @@ impl Components {
     }
 }
 
+/// Blends the axes that have a subspace to themselves, so that they vary alike.
+///
+/// Such an axis may earn more bits than its subspace has, and then most of the error lies along the
+/// largest components. Neighbours also differ mostly along those, so there it disturbs their ranking
+/// most. Blending leaves the total error as it is, and spreads it evenly.
+pub fn blend(axes: &mut DMatrix<f64>, bounds: &[usize]) {
+    let n = bounds.windows(2).take_while(|ends| ends[1] - ends[0] == 1).count();
+    // The discrete Hartley transform is orthogonal at any size.
+    let hartley = DMatrix::from_fn(n, n, |i, j| {
+        let (sin, cos) = (TAU * (i * j) as f64 / n as f64).sin_cos();
+        (sin + cos) / (n as f64).sqrt()
+    });
+    let blended = axes.columns(0, n) * hartley;
+    axes.columns_mut(0, n).copy_from(&blended);
+}
+
 /// Improves `axes` for centred `rows`: codes the rows, turns them to fit their codes, and repeats.
 pub fn optimise(
     mut axes: DMatrix<f64>,
@@ -167,11 +191,7 @@ fn leading(rows: &[f32], columns: usize) -> &[f32] {
 
 /// The sum over rows of the outer product of `a`'s row and `b`'s, in `f64`.
 fn cross_product(a: &[f32], b: &[f32], columns: usize) -> DMatrix<f64> {
-    let widen = |rows: &[f32]| {
-        let view =
-            ArrayView2::from_shape((rows.len() / columns, columns), rows).expect("whole rows");
-        view.mapv(f64::from)
-    };
+    let widen = |rows: &[f32]| as_rows(rows, columns).mapv(f64::from);
     let size = (a.len() / columns).div_ceil(8) * columns;
     let parts =
         a.par_chunks(size).zip(b.par_chunks(size)).map(|(a, b)| widen(a).t().dot(&widen(b)));

@@ -6,11 +6,14 @@ use super::Tree;
 use super::basis::Basis;
 use crate::cluster::{self, Means, TILE, Tiles, nearest};
 use crate::error::Result;
-use crate::knob;
 use crate::progress::Monitor;
 
 /// Up to this many lists, a second level saves nothing.
 const FLAT: usize = 64;
+
+/// Rounds of k-means. More of them make searches no faster.
+const GROUP_ROUNDS: usize = 10;
+const LIST_ROUNDS: usize = 4;
 
 /// A tree in full precision, before it is turned and rounded.
 pub struct Draft {
@@ -22,7 +25,7 @@ pub struct Draft {
 
 impl Draft {
     /// Clusters `rows`, which must be in random order, into groups, then each group into lists.
-    /// Rounds over all lists together then smooth the borders between groups.
+    /// A round over all lists together then smooths the borders between groups.
     pub fn train(
         rows: &[f32],
         columns: usize,
@@ -32,24 +35,22 @@ impl Draft {
     ) -> Result<Self> {
         // Streams from 2^32 up are clear of those of the subspaces.
         let rng = |stream: usize| cluster::rng(seed, (1 << 32) + stream as u64);
-        let groups =
-            if lists <= FLAT { 1 } else { (knob("G", 1.25) * (lists as f32).sqrt()) as usize };
+        let groups = if lists <= FLAT { 1 } else { (1.25 * (lists as f32).sqrt()) as usize };
         let few = &rows[..rows.len().min(256 * groups * columns)];
         monitor.report("training lists", 0, 0)?;
-        let centres = cluster::kmeans(few, columns, groups, 10, &mut rng(0), monitor)?;
+        let centres = cluster::kmeans(few, columns, groups, GROUP_ROUNDS, &mut rng(0), monitor)?;
 
         let (centres, members) = split(rows, columns, &centres);
         let sizes: Vec<usize> = members.iter().map(Vec::len).collect();
         let shares = apportion(lists, &sizes);
-        let rounds = knob("POLISH", 1.0) as usize;
-        let stage = monitor.stage("training lists", sizes.len() * (1 + rounds))?;
+        let stage = monitor.stage("training lists", sizes.len())?;
         let trained = members.par_iter().enumerate().map(|(group, members)| {
             let own: Vec<_> = members.iter().map(|row| &rows[row * columns..][..columns]).collect();
             let centroids = cluster::kmeans(
                 &own.concat(),
                 columns,
                 shares[group],
-                knob("INNER", 4.0) as usize,
+                LIST_ROUNDS,
                 &mut rng(1 + group),
                 monitor,
             );
@@ -60,17 +61,14 @@ impl Draft {
         shares.iter().for_each(|share| first_list.push(first_list[first_list.len() - 1] + share));
 
         let mut draft = Self { columns, centres, first_list, centroids };
-        for _ in 0..rounds {
-            let tree = draft.tree(&Basis::default())?;
-            let chunks = rows.par_chunks(tree.batch() * columns);
-            let assigned: Vec<_> = chunks.map(|rows| tree.assign(&mut rows.to_vec())).collect();
-            let mut means = Means::new(tree.lists(), columns);
-            for (row, &(list, _)) in rows.chunks(columns).zip(assigned.iter().flatten()) {
-                means.add(list as usize, row);
-            }
-            means.move_centroids(&mut draft.centroids);
-            stage.advance(sizes.len())?;
+        let tree = draft.tree(&Basis::default())?;
+        let chunks = rows.par_chunks(tree.batch() * columns);
+        let assigned: Vec<_> = chunks.flat_map_iter(|rows| tree.assign(&mut rows.to_vec())).collect();
+        let mut means = Means::new(tree.lists(), columns);
+        for (row, (list, _)) in rows.chunks(columns).zip(assigned) {
+            means.add(list as usize, row);
         }
+        means.move_centroids(&mut draft.centroids);
         Ok(draft)
     }
 
