@@ -54,7 +54,9 @@ def codes(bench: Bench) -> None:
     mine = measure(data, ours.setting(0.999), job).recall
     recall = 0.99 * min(highest, mine)
     points = race(data, ours.ladder(), index.ladders(data.queries), job, recall)
-    bench.result(f"codes alone, recall {recall:.3f} (at most {mine:.3f} and {highest:.3f})", *points)
+    bench.result(
+        f"codes alone, recall {recall:.3f} (at most {mine:.3f} and {highest:.3f})", *points
+    )
 
 
 def flat(rows: Rows) -> Faiss:
@@ -152,7 +154,9 @@ def quantize(bench: Bench) -> None:
 def promise(bench: Bench) -> None:
     """The recall measured for each one asked for. There is no peer."""
     for k in (1, 10, 100):
-        points = (measure(bench.data, bench.ours.setting(r), Job(k=k)) for r in (0.8, 0.9, 0.95, 0.99))
+        points = (
+            measure(bench.data, bench.ours.setting(r), Job(k=k)) for r in (0.8, 0.9, 0.95, 0.99)
+        )
         print(f"| {bench.data.name} | {k} |", " | ".join(f"{p.recall:.3f}" for p in points), "|")
 
 

@@ -45,9 +45,7 @@ def factories(data: Set) -> list[str]:
     return [f"IVF{lists},PQ{half}x4fs,RFlat", f"IVF{2 * lists},PQ{half}x4fs,RFlat", "HNSW32"]
 
 
-def setting(
-    label: str, queries: Rows, prepare: Callable[[Job], Callable[[Rows], Ids]]
-) -> Setting:
+def setting(label: str, queries: Rows, prepare: Callable[[Job], Callable[[Rows], Ids]]) -> Setting:
     """`prepare` sets a peer up for a job, and returns its search of a batch."""
 
     def run(job: Job) -> tuple[float, Ids]:

@@ -177,3 +177,88 @@ impl Tables {
         sums[0] + sums[1] + odd.iter().zip(code).map(|(last, byte)| last.0[byte & 15]).sum::<f32>()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::index::packing::pack_nibbles;
+    use crate::progress::Monitor;
+    use crate::simd::{Backend, Kernel};
+    use crate::testing::{check, squared_distance, whole_numbers};
+
+    #[derive(Clone, Copy)]
+    struct Scan<'a> {
+        codebook: &'a Codebook,
+        query: &'a [f32],
+        blocks: &'a [u8],
+        rows: usize,
+        ceiling: f32,
+    }
+
+    impl Kernel for Scan<'_> {
+        type Output = (Tables, Vec<u8>);
+
+        #[inline(always)]
+        fn run<L: Lanes>(self, lanes: L) -> Self::Output {
+            let (mut tables, mut estimates) =
+                (Tables::default(), vec![[0; BYTES]; self.rows.div_ceil(BYTES)]);
+            tables.reset(self.codebook, true);
+            tables.fill(lanes, self.codebook, self.query, 1.0);
+            tables.round(lanes, self.ceiling);
+            tables.estimate(lanes, self.blocks, self.rows, &mut estimates);
+            (tables, estimates.into_flattened())
+        }
+    }
+
+    #[test]
+    fn estimates_are_close_lower_bounds_and_alike_on_every_back_end() {
+        fn property(seed: u64, columns: u8, rows: u16) {
+            let (columns, rows) = (usize::from(columns % 90) + 1, usize::from(rows % 500) + 1);
+            let mut rng = crate::cluster::rng(seed, 0);
+            let centroids = [3, 16, 16, 40][rng.random_range(0..4)];
+            let points = whole_numbers(seed, 40 * columns);
+            let bounds = (0..=columns).collect();
+            let codebook =
+                Codebook::train(&points, columns, bounds, centroids, 0, seed, &Monitor::default())
+                    .unwrap();
+            let codes: Vec<u8> =
+                (0..rows * columns).map(|_| rng.random_range(0..centroids) as u8).collect();
+            let query = whole_numbers(!seed, columns);
+            let distance = |code| {
+                let mut point = vec![0.0; columns];
+                codebook.add_decoded(code, 1.0, &mut point);
+                squared_distance(&point, &query)
+            };
+
+            let bytes = code_bytes(&codebook);
+            let mut stored = vec![0; rows * bytes];
+            pack_nibbles(&codebook, &codes, &mut stored);
+            let runs = |block: &[u8]| {
+                (0..bytes)
+                    .flat_map(|j| block[j..].iter().step_by(bytes))
+                    .copied()
+                    .collect::<Vec<_>>()
+            };
+            // With no spare capacity, a sanitizer sees any load past the padding.
+            let blocks: Box<[u8]> =
+                stored.chunks(BYTES * bytes).flat_map(runs).chain([0; BYTES]).collect();
+
+            let ceiling = distance(&codes[..columns]) + 1.0;
+            let scan = Scan { codebook: &codebook, query: &query, blocks: &blocks, rows, ceiling };
+            let (tables, estimates) = Backend::Portable.run(scan);
+            for (code, &estimate) in codes.chunks(columns).zip(&estimates) {
+                let steps = distance(code) * STEPS / ceiling;
+                assert!(estimate <= tables.limit(distance(code)));
+                assert!(
+                    tables.fine > 0 || f32::from(estimate) >= steps.min(255.0) - columns as f32
+                );
+            }
+            for backend in Backend::supported() {
+                assert_eq!(backend.run(scan).1[..rows], estimates[..rows]);
+            }
+        }
+        check(property as fn(_, _, _));
+    }
+}

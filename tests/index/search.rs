@@ -30,8 +30,15 @@ fn a_rare_filter_gives_k_hits_and_is_asked_once_a_row() {
             });
             search.run(query).unwrap()
         });
-        for found in [by_predicate.collect(), index.search(10).among(&ids).run_batch(queries.view()).unwrap()] {
-            assert!(found.iter().all(|hits| hits.len() == 10 && hits.iter().all(|hit| hit.id % one_in == 1)));
+        for found in [
+            by_predicate.collect(),
+            index.search(10).among(&ids).run_batch(queries.view()).unwrap(),
+        ] {
+            assert!(
+                found
+                    .iter()
+                    .all(|hits| hits.len() == 10 && hits.iter().all(|hit| hit.id % one_in == 1))
+            );
             assert!(recall(&found, &truth) >= 0.98);
         }
     }
@@ -42,7 +49,8 @@ fn filters_combine_and_may_leave_too_few() {
     let rows = clumps(3, 9000, 4);
     for keep in [true, false] {
         let index = Index::builder().keep_vectors(keep).build(rows.view()).unwrap();
-        let search = index.search(10).filter(|id| id % 2 == 0).filter(|id| id > 2).among(&[2, 3, 4, 6]);
+        let search =
+            index.search(10).filter(|id| id % 2 == 0).filter(|id| id > 2).among(&[2, 3, 4, 6]);
         let mut ids: Vec<_> = search.run(&[0.0; 4]).unwrap().iter().map(|hit| hit.id).collect();
         ids.sort_unstable();
         assert_eq!(ids, [4, 6]);
@@ -54,7 +62,7 @@ fn filters_combine_and_may_leave_too_few() {
 fn a_predicate_may_itself_search() {
     let rows = clumps(4, 5000, 3);
     let index = Index::builder().build(rows.view()).unwrap();
-    let has_even_neighbour = |id| index.search(1).run_like(id).unwrap()[0].id % 2 == 0;
+    let has_even_neighbour = |id| index.search(1).run_like(id).unwrap()[0].id.is_multiple_of(2);
     let hits = index.search(5).filter(has_even_neighbour).run(&[0.0; 3]).unwrap();
     assert!(hits.len() == 5 && hits.iter().all(|hit| has_even_neighbour(hit.id)));
 }
@@ -77,10 +85,18 @@ fn rows_are_found_by_their_own_ids() {
 #[test]
 fn cosine_is_the_distance_between_unit_vectors() {
     let (rows, queries) = with_queries(6, 6000, 9, 20);
-    let unit = |rows: &Array2<f32>| Array2::from_shape_fn(rows.dim(), |(i, j)| rows[[i, j]] / rows.row(i).dot(&rows.row(i)).sqrt());
+    let unit = |rows: &Array2<f32>| {
+        Array2::from_shape_fn(rows.dim(), |(i, j)| {
+            rows[[i, j]] / rows.row(i).dot(&rows.row(i)).sqrt()
+        })
+    };
     let mut index = Index::builder().metric(Metric::Cosine).build(rows.view()).unwrap();
     for (query, direction) in slices(&(&queries * 1e-30)).zip(slices(&unit(&queries))) {
-        assert_close(&index.search(5).exact().run(query).unwrap(), &brute_force(&unit(&rows), direction, 5), 1e-5);
+        assert_close(
+            &index.search(5).exact().run(query).unwrap(),
+            &brute_force(&unit(&rows), direction, 5),
+            1e-5,
+        );
     }
     assert_fails(index.search(1).run(&[0.0; 9]), "all zeros");
     assert_fails(index.add(Array2::zeros((1, 9)).view(), &[7000]), "all zeros");
@@ -104,5 +120,8 @@ fn an_index_can_be_shared_between_threads() {
     let (search, shared) = (index.search(3), index.clone());
     let there = std::thread::scope(|scope| scope.spawn(|| search.run(&[0.0; 2])).join().unwrap());
     assert_eq!(there.unwrap(), search.run(&[0.0; 2]).unwrap());
-    assert_eq!(std::thread::spawn(move || shared.distances()).join().unwrap(), Distances::Estimated);
+    assert_eq!(
+        std::thread::spawn(move || shared.distances()).join().unwrap(),
+        Distances::Estimated
+    );
 }

@@ -21,7 +21,8 @@ pub fn rng(seed: u64) -> Xoshiro256PlusPlus {
 /// Rows that, like soil, have correlated columns and clumps of very different density.
 pub fn clumps(seed: u64, rows: usize, columns: usize) -> Array2<f32> {
     let mut rng = rng(seed);
-    let mut normal = |shape| Array2::from_shape_simple_fn(shape, || rng.sample::<f32, _>(StandardNormal));
+    let mut normal =
+        |shape| Array2::from_shape_simple_fn(shape, || rng.sample::<f32, _>(StandardNormal));
     let (centres, mixing) = (normal((12, 6)), normal((6, columns)));
     let mut hidden = normal((rows, 6));
     for (i, mut row) in hidden.outer_iter_mut().enumerate() {
@@ -32,7 +33,12 @@ pub fn clumps(seed: u64, rows: usize, columns: usize) -> Array2<f32> {
 }
 
 /// [`clumps`], and queries like them.
-pub fn with_queries(seed: u64, rows: usize, columns: usize, queries: usize) -> (Array2<f32>, Array2<f32>) {
+pub fn with_queries(
+    seed: u64,
+    rows: usize,
+    columns: usize,
+    queries: usize,
+) -> (Array2<f32>, Array2<f32>) {
     let all = clumps(seed, rows + queries, columns);
     (all.slice(s![..rows, ..]).to_owned(), all.slice(s![rows.., ..]).to_owned())
 }
@@ -44,11 +50,16 @@ pub fn whole_numbers(seed: u64, rows: usize, columns: usize) -> Array2<f32> {
 }
 
 /// Every row, nearest first and ties by id.
-pub fn ranked<'a>(rows: impl IntoIterator<Item = (u64, &'a [f32])>, query: &[f32], weights: Option<&[f32]>) -> Vec<Hit> {
+pub fn ranked<'a>(
+    rows: impl IntoIterator<Item = (u64, &'a [f32])>,
+    query: &[f32],
+    weights: Option<&[f32]>,
+) -> Vec<Hit> {
     let hit = |(id, row): (u64, &[f32])| {
         let weighed = (0..query.len()).map(|j| (j, weights.map_or(1.0, |weights| weights[j])));
         let terms = weighed.filter(|&(_, weight)| weight > 0.0);
-        let sum: f64 = terms.map(|(j, weight)| f64::from(weight) * f64::from(row[j] - query[j]).powi(2)).sum();
+        let sum: f64 =
+            terms.map(|(j, weight)| f64::from(weight) * f64::from(row[j] - query[j]).powi(2)).sum();
         Hit { id, distance: (sum as f32).sqrt() }
     };
     let mut hits: Vec<Hit> = rows.into_iter().map(hit).collect();
@@ -82,7 +93,10 @@ pub fn recall(found: &[Vec<Hit>], truth: &[Vec<Hit>]) -> f64 {
 pub fn assert_close(found: &[Hit], expected: &[Hit], tolerance: f32) {
     assert_eq!(found.len(), expected.len());
     for (a, b) in found.iter().zip(expected) {
-        assert!((a.distance - b.distance).abs() <= tolerance * (1.0 + b.distance), "{a:?} is not {b:?}");
+        assert!(
+            (a.distance - b.distance).abs() <= tolerance * (1.0 + b.distance),
+            "{a:?} is not {b:?}"
+        );
     }
 }
 
@@ -96,11 +110,17 @@ pub fn assert_fails<T: std::fmt::Debug>(result: soil_pq::Result<T>, words: &str)
 pub struct Chunked<'a>(pub ArrayView2<'a, f32>, pub Option<&'a [u64]>, pub usize);
 
 impl soil_pq::Source for Chunked<'_> {
-    fn read(&self, visit: &mut dyn FnMut(soil_pq::Chunk<'_>) -> soil_pq::Result<()>) -> soil_pq::Result<()> {
+    fn read(
+        &self,
+        visit: &mut dyn FnMut(soil_pq::Chunk<'_>) -> soil_pq::Result<()>,
+    ) -> soil_pq::Result<()> {
         let Self(rows, ids, size) = *self;
         (0..rows.nrows()).step_by(size).try_for_each(|first| {
             let range = first..rows.nrows().min(first + size);
-            visit(soil_pq::Chunk { rows: rows.slice(s![range.clone(), ..]), ids: ids.map(|ids| &ids[range]) })
+            visit(soil_pq::Chunk {
+                rows: rows.slice(s![range.clone(), ..]),
+                ids: ids.map(|ids| &ids[range]),
+            })
         })
     }
 }
