@@ -5,15 +5,16 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_6};
 use std::str::FromStr;
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand_distr::StandardNormal;
+use rayon::prelude::*;
 
 use crate::cluster::{Rng, rng};
 use crate::error::{Error, Result};
 use crate::index::Index;
-use crate::input::check_length;
+use crate::input::{check_columns, check_length};
 
 /// The rows of all classes together that oversampling aims for, at most.
 const MOST_ROWS: usize = 1 << 20;
@@ -44,7 +45,7 @@ impl Balance {
     /// Real rows come first, in their order. Classes grow to a million rows in all, at most.
     ///
     /// # Errors
-    /// If the lengths differ, or a value is not finite.
+    /// If the lengths differ, there is no column, or a value is not finite.
     pub fn apply(
         self,
         rows: ArrayView2<'_, f32>,
@@ -52,6 +53,7 @@ impl Balance {
         seed: u64,
     ) -> Result<(Array2<f32>, Vec<u32>)> {
         check_length("classes", rows.nrows(), classes.len())?;
+        check_columns(rows.ncols())?;
         if let Some(((row, column), &value)) =
             rows.indexed_iter().find(|(_, value)| !value.is_finite())
         {
@@ -83,19 +85,13 @@ impl Balance {
         for (class, mut own) in members.into_iter().filter(|(_, own)| own.len() < goal) {
             // Going round a shuffled class uses each of its rows equally often.
             own.shuffle(&mut rng);
-            let wanted = goal - own.len();
+            let (own, wanted) = (rows.select(Axis(0), &own), goal - own.len());
             match &ranking {
-                Some(ranking) => ranking.smote(&own, wanted, &mut rng, &mut values)?,
+                Some(ranking) => ranking.smote(own.view(), wanted, &mut rng, &mut values)?,
                 None if self == Self::Copula => {
-                    Ranking::new(rows.select(Axis(0), &own).view()).copula(
-                        wanted,
-                        &mut rng,
-                        &mut values,
-                    );
+                    Ranking::new(own.view()).copula(own.view(), wanted, &mut rng, &mut values)
                 }
-                None => {
-                    values.extend(own.iter().cycle().take(wanted).flat_map(|&row| rows.row(row)))
-                }
+                None => values.extend(own.iter().cycle().take(wanted * own.ncols())),
             }
             classes.resize(classes.len() + wanted, class);
         }
@@ -118,28 +114,29 @@ impl FromStr for Balance {
     }
 }
 
-/// Rows as ranks, and the way back to values that occur.
+/// The way from values to ranks, and back to values that occur.
 struct Ranking {
     sorted: Vec<Vec<f32>>,
-    /// Each value's place from 0 to 1 in its column. Equal values share the middle of their run.
-    ranks: Array2<f32>,
 }
 
 impl Ranking {
     fn new(rows: ArrayView2<'_, f32>) -> Self {
-        let sort = |column: ArrayView1<'_, f32>| {
-            let mut values = column.to_vec();
+        let sort = |column: usize| {
+            let mut values = rows.column(column).to_vec();
             values.sort_unstable_by(f32::total_cmp);
             values
         };
-        let sorted: Vec<_> = rows.columns().into_iter().map(sort).collect();
-        let ranks = Array2::from_shape_fn(rows.dim(), |(row, column)| {
-            let (sorted, value) = (&sorted[column], rows[[row, column]]);
+        Self { sorted: (0..rows.ncols()).into_par_iter().map(sort).collect() }
+    }
+
+    /// Each value's place from 0 to 1 in its column. Equal values share the middle of their run.
+    fn ranks(&self, rows: ArrayView2<'_, f32>) -> Array2<f32> {
+        Array2::from_shape_fn(rows.dim(), |(row, column)| {
+            let (sorted, value) = (&self.sorted[column], rows[[row, column]]);
             let ends =
                 sorted.partition_point(|&x| x < value) + sorted.partition_point(|&x| x <= value);
             ends as f32 / (2 * sorted.len()) as f32
-        });
-        Self { sorted, ranks }
+        })
     }
 
     fn values(&self, ranks: impl Iterator<Item = f32>) -> impl Iterator<Item = f32> {
@@ -149,9 +146,15 @@ impl Ranking {
         self.sorted.iter().zip(ranks).map(value)
     }
 
-    fn smote(&self, own: &[usize], wanted: usize, rng: &mut Rng, out: &mut Vec<f32>) -> Result<()> {
-        let ranks = self.ranks.select(Axis(0), own);
-        let seeds = ranks.view().split_at(Axis(0), wanted.min(own.len())).0;
+    fn smote(
+        &self,
+        own: ArrayView2<'_, f32>,
+        wanted: usize,
+        rng: &mut Rng,
+        out: &mut Vec<f32>,
+    ) -> Result<()> {
+        let ranks = self.ranks(own);
+        let seeds = ranks.view().split_at(Axis(0), wanted.min(own.nrows())).0;
         let near =
             Index::builder().build(ranks.view())?.search(PARTNERS + 1).exact().run_batch(seeds)?;
         for (seed, hits) in seeds.rows().into_iter().zip(&near).cycle().take(wanted) {
@@ -163,11 +166,10 @@ impl Ranking {
         Ok(())
     }
 
-    fn copula(&self, wanted: usize, rng: &mut Rng, out: &mut Vec<f32>) {
-        let (rows, columns) = self.ranks.dim();
-        let mut centred = DMatrix::from_fn(rows, columns, |row, column| {
-            f64::from(self.ranks[[row, column]]) - 0.5
-        });
+    fn copula(&self, own: ArrayView2<'_, f32>, wanted: usize, rng: &mut Rng, out: &mut Vec<f32>) {
+        let (ranks, (rows, columns)) = (self.ranks(own), own.dim());
+        let mut centred =
+            DMatrix::from_fn(rows, columns, |row, column| f64::from(ranks[[row, column]]) - 0.5);
         centred.column_iter_mut().for_each(|mut column| _ = column.try_normalize_mut(1e-6));
         // Normal variables with this correlation have the rank correlation of the data.
         let mut correlation = centred.tr_mul(&centred).map(|rho| 2.0 * (rho * FRAC_PI_6).sin());

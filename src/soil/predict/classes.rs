@@ -10,7 +10,7 @@ pub const MOST_CLASSES: usize = 2048;
 /// A class that a [`Predictor`](super::Predictor) knows.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Class {
+pub struct ClassCode {
     /// Its name, or its code as text, as the target gave it.
     pub name: String,
     /// Its code in a raster. A class whose name is no number takes its position, from 1, or the
@@ -29,7 +29,7 @@ fn code_in(name: &str) -> Option<f32> {
 }
 
 /// The position of each of `names` in `classes`, which gains those that it lacks.
-pub fn enrol(classes: &mut Vec<Class>, names: &[String]) -> Result<Vec<usize>> {
+pub fn enrol(classes: &mut Vec<ClassCode>, names: &[String]) -> Result<Vec<usize>> {
     let position = |name: &String| {
         if let Some(known) = classes.iter().position(|class| class.name == *name) {
             return Ok(known);
@@ -38,7 +38,7 @@ pub fn enrol(classes: &mut Vec<Class>, names: &[String]) -> Result<Vec<usize>> {
         let is_free = |code: &f32| classes.iter().all(|class| class.code != *code);
         let numbers = (classes.len() + 1..).map(|number| number as f32);
         let code = code_in(name).into_iter().chain(numbers).find(is_free).unwrap_or_default();
-        classes.push(Class { name: name.clone(), code });
+        classes.push(ClassCode { name: name.clone(), code });
         Ok(classes.len() - 1)
     };
     names.iter().map(position).collect()

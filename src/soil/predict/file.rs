@@ -8,7 +8,7 @@ use super::builder::{HIGHEST_POWER, LARGEST_K, check_confidence};
 use super::classes::MOST_CLASSES;
 use super::features::{Features, Gains};
 use super::vote::{Electorate, Rule, Scope};
-use super::{Class, Predictor};
+use super::{ClassCode, Predictor};
 use crate::error::Result;
 use crate::index::Index;
 use crate::soil::Recipe;
@@ -83,7 +83,7 @@ impl Predictor {
         let (names, codes) = (reader.strings("classes")?, reader.array::<f32>("codes")?);
         reader.require(names.len() == codes.len() && names.len() <= MOST_CLASSES, "codes")?;
         let classes: Vec<_> =
-            names.into_iter().zip(&*codes).map(|(name, &code)| Class { name, code }).collect();
+            names.into_iter().zip(&*codes).map(|(name, &code)| ClassCode { name, code }).collect();
         let scope = if classes.is_empty() {
             Scope::Values(deviation)
         } else {

@@ -18,7 +18,7 @@ mod windows;
 
 pub use balance::Balance;
 pub use builder::PredictorBuilder;
-pub use classes::Class;
+pub use classes::ClassCode;
 use features::{Features, Gains};
 use labelled::Labelled;
 pub use predictions::{Predict, Prediction};
@@ -54,7 +54,7 @@ pub struct Predictor {
     electorate: Electorate,
     rule: Rule,
     scope: Scope,
-    classes: Vec<Class>,
+    classes: Vec<ClassCode>,
     /// The distance to the nearest voter beyond which a row is novel.
     novel: f32,
     blank_novel: bool,
@@ -108,7 +108,7 @@ impl Predictor {
     }
 
     /// The classes, or none if values are predicted.
-    pub fn classes(&self) -> &[Class] {
+    pub fn classes(&self) -> &[ClassCode] {
         &self.classes
     }
 

@@ -1,13 +1,13 @@
 //! Training, from the survey to the predictor and its evaluation.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
 
 use super::classes::enrol;
 use super::features::Features;
 use super::labelled::{Balancer, Labelled};
 use super::split::{Fold, Split, TEST};
 use super::trial::{Outcome, Trial, Voters};
-use super::vote::Search;
+use super::vote::{Electorate, Search};
 use super::weights::Lesson;
 use super::{Evaluation, Predictor, PredictorBuilder, Scores, Target};
 use crate::cluster::rng;
@@ -55,10 +55,6 @@ pub fn train(
         power: options.power,
         monitor,
     };
-    let unbalanced = |points: ArrayView2<'_, f32>| -> Result<_> {
-        let electorate = search.electorate(points, labels.clone())?;
-        Ok((trial.run(points, Voters::Filtered(&electorate))?, electorate))
-    };
     let (Outcome { rule, novel, cases }, electorate) = match options.balance {
         Some(balance) => {
             let balancer = Balancer::new(balance, survey, &features, &labelled)?;
@@ -66,12 +62,14 @@ pub fn train(
             let outcome = trial.run(points.view(), Voters::Balanced(&convene))?;
             (outcome, convene(&(0..folds.len()).collect::<Vec<_>>())?)
         }
-        None => unbalanced(points.view())?,
+        None => {
+            let electorate = search.electorate(points.view(), labels.clone())?;
+            (trial.run(points.view(), Voters::Filtered(&electorate))?, electorate)
+        }
     };
-    let by_position =
-        labelled.positions(layout).map(|positions| unbalanced(positions.view())).transpose()?;
+    let positions = labelled.positions(layout);
     let baseline =
-        by_position.map(|(outcome, _)| Scores::new(&outcome.cases, scope, 0.0, f32::INFINITY));
+        positions.map(|at| baseline(&trial, at.view(), &training, search)).transpose()?;
 
     let mut classes = Vec::new();
     enrol(&mut classes, target.classes.as_deref().unwrap_or_default())?;
@@ -126,6 +124,21 @@ fn read(
     let labelled =
         Labelled::read(survey, target, &features, &|row| chosen.contains(row), &options.monitor)?;
     Ok((features, labelled, prepared.report().clone()))
+}
+
+/// The scores of a vote by `positions` alone.
+fn baseline(
+    trial: &Trial<'_>,
+    positions: ArrayView2<'_, f32>,
+    training: &[usize],
+    search: Search<'_>,
+) -> Result<Scores> {
+    // Were test rows in the index, each would have to search past its whole block.
+    let ids: Vec<_> = training.iter().map(|&row| row as u64).collect();
+    let index = search.builder().ids(&ids).build(positions.select(Axis(0), training).view())?;
+    let electorate = Electorate { index, labels: trial.labels.to_vec(), exact: search.exact };
+    let cases = trial.run(positions, Voters::Filtered(&electorate))?.cases;
+    Ok(Scores::new(&cases, trial.scope, 0.0, f32::INFINITY))
 }
 
 /// The classes that only test rows have.

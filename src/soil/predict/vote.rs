@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use crate::error::{Error, Result};
-use crate::index::Index;
+use crate::index::{Index, IndexBuilder};
 use crate::progress::Monitor;
 
 /// A labelled neighbour.
@@ -30,13 +30,13 @@ pub struct Search<'a> {
     pub monitor: &'a Monitor<'a>,
 }
 
-impl Search<'_> {
-    pub fn index(self, points: ArrayView2<'_, f32>) -> Result<Index> {
-        Index::builder().seed(self.seed).monitor(self.monitor.without_progress()).build(points)
+impl<'a> Search<'a> {
+    pub fn builder(self) -> IndexBuilder<'a> {
+        Index::builder().seed(self.seed).monitor(self.monitor.without_progress())
     }
 
     pub fn electorate(self, points: ArrayView2<'_, f32>, labels: Vec<f32>) -> Result<Electorate> {
-        Ok(Electorate { index: self.index(points)?, labels, exact: self.exact })
+        Ok(Electorate { index: self.builder().build(points)?, labels, exact: self.exact })
     }
 }
 

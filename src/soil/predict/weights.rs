@@ -68,7 +68,7 @@ impl Lesson<'_> {
         let features = self.features.select(Axis(0), &rows);
         let gather = |gains: &Gains| {
             let points = gains.points(features.view());
-            let index = search.index(points.view())?;
+            let index = search.builder().build(points.view())?;
             let subject = |(at, &importance): (usize, &f32)| {
                 let admit = |id: u64| self.blocks[rows[id as usize]] != self.blocks[rows[at]];
                 let hits = index
