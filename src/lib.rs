@@ -27,3 +27,8 @@ pub use quantize::{
 };
 pub use simd::Backend;
 pub use source::{Chunk, Source};
+
+/// Runs the code in the manual as tests.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../docs/index.md"), include_str!("../docs/scale.md"))]
+struct Manual;

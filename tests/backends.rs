@@ -57,10 +57,13 @@ fn exact_search_is_brute_force() {
             assert_eq!(index.within(radius).run(query).unwrap(), within);
 
             let weighted = ranked(numbered(&rows), query, Some(&weights));
-            assert_eq!(search().weights(&weights).run(query).unwrap(), weighted[..k.min(all.len())]);
+            assert_eq!(
+                search().weights(&weights).run(query).unwrap(),
+                weighted[..k.min(all.len())]
+            );
         }
     }
-    on_each_backend(|| check(40, property as fn(_, _)));
+    on_each_backend(|| check(150, property as fn(_, _)));
 }
 
 #[test]
@@ -81,8 +84,10 @@ fn codes_and_tables_agree_with_plain_loops() {
     fn property(seed: u64, columns: u8, subspaces: u8, centroids: u8) {
         let columns = usize::from(columns % 20) + 1;
         let (rows, queries) = with_queries(seed, 300, columns, 1);
-        let builder = ProductQuantizer::builder().subspaces(usize::from(subspaces) % columns + 1).seed(seed);
-        let builder = builder.centroids(usize::from(centroids) + 1).rotation(ROTATIONS[seed as usize % 2]);
+        let builder =
+            ProductQuantizer::builder().subspaces(usize::from(subspaces) % columns + 1).seed(seed);
+        let builder =
+            builder.centroids(usize::from(centroids) + 1).rotation(ROTATIONS[seed as usize % 2]);
         let pq = builder.train(rows.view()).unwrap();
         let codes = pq.encode(rows.view()).unwrap();
         let decoded = pq.decode(codes.view()).unwrap();
@@ -97,8 +102,11 @@ fn codes_and_tables_agree_with_plain_loops() {
             (pq.symmetric_table(&codes.row(0).to_vec()).unwrap(), slices(&decoded).next().unwrap()),
         ];
         for (table, from) in tables {
-            let (expected, distances) = (brute_force(&decoded, from, 300), table.distances(codes.view()).unwrap());
-            assert!(expected.iter().all(|hit| (distances[hit.id as usize] - hit.distance).abs() < 1e-3));
+            let (expected, distances) =
+                (brute_force(&decoded, from, 300), table.distances(codes.view()).unwrap());
+            assert!(
+                expected.iter().all(|hit| (distances[hit.id as usize] - hit.distance).abs() < 1e-3)
+            );
             assert_close(&table.search(codes.view(), 20).unwrap(), &expected[..20], 1e-4);
             assert_eq!(table.distance(&codes.row(7).to_vec()).unwrap(), distances[7]);
         }
@@ -116,7 +124,10 @@ fn one_thread_and_two_write_the_same_file_and_it_serves_everywhere() {
         let path = folder.path().join(format!("{:?}", Backend::current()));
         let [one, two] = [1, 2].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| Index::builder().seed(3).build(rows.view())).unwrap().save(&path).unwrap();
+            pool.install(|| Index::builder().seed(3).build(rows.view()))
+                .unwrap()
+                .save(&path)
+                .unwrap();
             std::fs::read(&path).unwrap()
         });
         assert!(one == two);
@@ -136,6 +147,10 @@ fn sums_do_not_overflow_at_4096_columns() {
     on_each_backend(|| {
         let index = Index::builder().lists(2).subspaces(4096).build(rows.view()).unwrap();
         let query: Vec<f32> = rows.row(3).iter().map(|value| -value).collect();
-        assert_close(&index.search(5).exact().run(&query).unwrap(), &brute_force(&rows, &query, 5), 1e-5);
+        assert_close(
+            &index.search(5).exact().run(&query).unwrap(),
+            &brute_force(&rows, &query, 5),
+            1e-5,
+        );
     });
 }

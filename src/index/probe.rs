@@ -6,7 +6,7 @@ use super::candidates::Candidates;
 use super::part::List;
 use super::reach::{Calibration, Reach};
 use super::scan::Tables;
-use super::walk::{Stop, Walk};
+use super::walk::{Rounding, Stop, Walk};
 use crate::error::Result;
 use crate::quantize::Model;
 use crate::simd::{self, BYTES, Bytes, Lanes};
@@ -54,9 +54,7 @@ impl Probe {
         let (model, lists) = (part.model(), &*part.lists);
         self.start(lanes, model, found.request.query);
         self.tables.reset(&model.codebook, matches!(aim, Aim::Bounds(_)));
-        // Turning the query and the rows moved each by a little rounding.
-        let length = simd::squared_length(lanes, &self.point).sqrt();
-        let drift = length * f32::EPSILON * (8.0 + 2.0 * (self.point.len() as f32).sqrt());
+        let rounding = Rounding::new(lanes, &self.point);
         let mut reach = match aim {
             Aim::Miss(miss, calibration) => calibration.reach(k, miss),
             Aim::Bounds(_) => Reach::NEAR,
@@ -75,7 +73,9 @@ impl Probe {
                 let margin = match aim {
                     _ if part.kept.is_none() => 0.0,
                     Aim::Miss(..) => reach.rows * list.error,
-                    Aim::Bounds(share) => 1.001 * share * list.worst_error + drift,
+                    Aim::Bounds(share) => {
+                        share * list.worst_error + rounding.of(list.radius + list.worst_error)
+                    }
                 };
                 self.visit(lanes, found, stop, list, margin)?;
             }
@@ -137,7 +137,7 @@ impl Probe {
         self.tables.fill(lanes, &model.codebook, &self.residual, model.scales[number]);
 
         let ceiling =
-            |found: &Candidates| (found.shortlist.bound().sqrt() + margin).powi(2) * (1.0 + 1e-5);
+            |found: &Candidates| (found.shortlist.bound().sqrt() + margin).powi(2) * 1.0001;
         let positions = list.positions();
         for first in positions.clone().step_by(SPAN * BYTES) {
             let rows = (positions.end - first).min(SPAN * BYTES);

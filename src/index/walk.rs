@@ -4,7 +4,7 @@ use super::part::Part;
 use super::queue::Queue;
 use super::reach::{Reach, group_unit, list_unit};
 use crate::quantize::{PROBES, Tree};
-use crate::simd::{FLOATS, Floats, Lanes};
+use crate::simd::{self, FLOATS, Floats, Lanes};
 
 /// A list to visit.
 #[derive(Clone, Copy, Default)]
@@ -12,6 +12,27 @@ pub struct Stop {
     pub list: u32,
     /// The squared distance to its centroid.
     pub distance: f32,
+}
+
+/// How far rounding may move a distance that is worked out in the model's basis. True bounds allow for it.
+#[derive(Clone, Copy)]
+pub struct Rounding {
+    share: f32,
+    query_length: f32,
+}
+
+impl Rounding {
+    #[inline(always)]
+    pub fn new<L: Lanes>(lanes: L, point: &[f32]) -> Self {
+        let share = f32::EPSILON * (8.0 + 2.0 * (point.len() as f32).sqrt());
+        Self { share, query_length: simd::squared_length(lanes, point).sqrt() }
+    }
+
+    /// For a sum of the query and of other terms that are `length` long together.
+    #[inline]
+    pub fn of(self, length: f32) -> f32 {
+        self.share * (self.query_length + length)
+    }
 }
 
 /// Lists nearest first. A group is opened only when it may hold the next one.
@@ -105,17 +126,20 @@ impl Walk {
         part: &Part,
         point: &[f32],
         radius: f32,
+        rounding: Rounding,
         stops: &mut Vec<Stop>,
     ) {
         let tree = &part.model().tree;
         for (group, extent) in part.extents.iter().enumerate() {
             let distance = self.groups.keys()[group / FLOATS].0[group % FLOATS];
-            if distance.is_finite() && distance <= touching(radius, *extent) {
+            if distance.is_finite() && distance <= touching(radius + rounding.of(*extent), *extent)
+            {
                 self.open(lanes, tree, point, group);
             }
         }
         let lists = &*part.lists;
         for (keys, &first) in self.lists.keys().iter().zip(&self.lines) {
+            let radius = radius + rounding.of(part.extents[tree.group_of(first as usize)]);
             let mut left = L::Floats::bits(lanes.load(&keys.0).less(lanes.splat(f32::INFINITY)));
             while left != 0 {
                 let lane = left.trailing_zeros();
@@ -150,6 +174,6 @@ impl Walk {
 
 /// The squared distance between the centres of two balls that touch, with room for rounding.
 #[inline]
-pub fn touching(a: f32, b: f32) -> f32 {
+fn touching(a: f32, b: f32) -> f32 {
     (a + b) * (a + b) * 1.001
 }

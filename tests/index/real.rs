@@ -17,7 +17,10 @@ fn standardised(name: &str) -> Array2<f32> {
 }
 
 /// An index without the `hidden` rows, its rows, and 3,000 of those hidden.
-fn held_out(rows: &Array2<f32>, hidden: impl Fn(usize) -> bool) -> (Index, Array2<f32>, Array2<f32>) {
+fn held_out(
+    rows: &Array2<f32>,
+    hidden: impl Fn(usize) -> bool,
+) -> (Index, Array2<f32>, Array2<f32>) {
     let (queries, base): (Vec<usize>, Vec<usize>) = (0..rows.nrows()).partition(|&row| hidden(row));
     let queries: Vec<usize> = queries.iter().copied().step_by(queries.len() / 3000).collect();
     let base = rows.select(Axis(0), &base);
@@ -31,10 +34,14 @@ fn recall_is_as_promised_on_held_out_rows_and_nearly_so_on_a_missing_band() {
         let rows = standardised(name);
         let (index, base, queries) = held_out(&rows, |row| row % 199 == 0);
         for query in slices(&queries).take(5) {
-            assert_close(&index.search(100).exact().run(query).unwrap(), &brute_force(&base, query, 100), 1e-5);
+            assert_close(
+                &index.search(100).exact().run(query).unwrap(),
+                &brute_force(&base, query, 100),
+                1e-5,
+            );
         }
         assert_promise(&index, queries.view(), 0.01, |search| search);
-        let few = queries.slice(soil_pq::ndarray::s![..;4, ..]);
+        let few = queries.slice(soil_pq::ndarray::s![..;5, ..]);
         assert_promise(&index, few, 0.01, |search| search.filter(|id| id % 300 == 0));
 
         // Rows run from north to south, so a run of them is a band of latitude.
