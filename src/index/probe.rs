@@ -102,7 +102,8 @@ impl Probe {
                         lanes,
                         part,
                         &self.point,
-                        bound.sqrt() + drift,
+                        bound.sqrt(),
+                        rounding,
                         &mut self.stops,
                     );
                     sweep = Some(0..self.stops.len());
