@@ -12,6 +12,7 @@ import tempfile
 import time
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import faiss
 import nanopq
@@ -76,7 +77,7 @@ def sweep(path: str, subspaces: str) -> None:
     print("subspaces,centroids,error,seconds,faiss_error,faiss_seconds")
     for m, k, our_error, our_seconds, _ in ours:
         start = time.perf_counter()
-        pq = faiss.ProductQuantizer(rows.shape[1], int(m), int(np.log2(k)))
+        pq: Any = faiss.ProductQuantizer(rows.shape[1], int(m), int(np.log2(k)))
         pq.train(training)
         pq.compute_codes(rows)
         seconds = time.perf_counter() - start

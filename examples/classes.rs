@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use common::{Csv, Result, note};
 use soil_pq::Rotation;
 use soil_pq::io::GeoTiff;
-use soil_pq::soil::{Class, NO_CLASS, Taxonomy};
+use soil_pq::soil::{NO_CLASS, SoilClass, Taxonomy};
 
 /// A class with less of the area is reported as tiny.
 const TINY: f64 = 0.0001;
@@ -60,7 +60,7 @@ fn main() -> ExitCode {
             .build(data.survey())?;
         taxonomy.report().inspect(|report| common::report(report));
 
-        let classes: Vec<Class> = taxonomy.classes()?.collect();
+        let classes: Vec<SoilClass> = taxonomy.classes()?.collect();
         let colours = draw::similar(&Vec::from_iter(classes.iter().map(|class| class.position)));
         if let Some(path) = &args.save {
             taxonomy.save(path)?;
@@ -75,7 +75,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn list(taxonomy: &Taxonomy, classes: &[Class]) -> Result {
+fn list(taxonomy: &Taxonomy, classes: &[SoilClass]) -> Result {
     let (used, tiny) = (taxonomy.len(), taxonomy.tiny(TINY)?.len());
     let (empty, error) = (taxonomy.possible() - used as f64, taxonomy.error());
     let empty = if empty < 1e15 { format!("{empty}") } else { format!("{empty:.2e}") };
@@ -93,7 +93,7 @@ fn list(taxonomy: &Taxonomy, classes: &[Class]) -> Result {
 
     let header = ["class", "rows", "area_share", "north_share", "south_share"].map(String::from);
     let mut out = Csv::new(header.iter().chain(taxonomy.recipe().names()))?;
-    for &Class { number, rows, area_share, .. } in classes {
+    for &SoilClass { number, rows, area_share, .. } in classes {
         let shares = halves.as_ref().map(|halves| [&halves.north, &halves.south]);
         let shares = shares.map(|both| both.map(|half| (half[number as usize] as f32).to_string()));
         let size = [number.to_string(), rows.to_string(), (area_share as f32).to_string()];
@@ -118,7 +118,7 @@ fn write_raster(taxonomy: &Taxonomy, colours: &[draw::Colour], path: &Path) -> R
 
 fn draw_map(
     taxonomy: &Taxonomy,
-    classes: &[Class],
+    classes: &[SoilClass],
     colours: &[draw::Colour],
     path: &Path,
 ) -> Result {
@@ -138,7 +138,7 @@ fn draw_map(
     }
     let mut map = draw::Map::new(&title, taxonomy.layout())?;
     map.paint(|row| colours.get(labels[row] as usize).copied());
-    for Class { number, area_share, .. } in keys {
+    for SoilClass { number, area_share, .. } in keys {
         map.key(colours[number as usize], &format!("{number}: {:.1}%", 100.0 * area_share));
     }
     map.save(path)

@@ -18,7 +18,7 @@ fn stack(name: &str) -> Stack {
 #[test]
 #[ignore = "needs SOIL_PQ_DATA"]
 fn the_error_is_within_a_hundredth_of_nanopq() {
-    for (name, bounds) in [("world", [1.49, 1.62, 0.64]), ("alps", [3.62, 3.51, 1.97])] {
+    for (name, bounds) in [("world", [1.505, 1.641, 0.622]), ("alps", [3.617, 3.519, 1.917])] {
         let rows = Recipe::builder().prepare(&stack(name)).unwrap().collect().unwrap().values;
         let spaced = Vec::from_iter((0..200_000).map(|i| i * (rows.nrows() - 1) / 199_999));
         let table = Table::new(names(rows.ncols()), rows.select(Axis(0), &spaced)).unwrap();

@@ -45,7 +45,8 @@ fn the_front_is_what_no_setting_beats() {
     let sweep = Sweep::builder().centroids([2, 4, 16]).run(correlated(1000, 5).view()).unwrap();
     let trials = sweep.trials();
     assert_eq!(trials.len(), 9);
-    let costs: [(_, fn(&Trial) -> f64); 3] = [
+    type Measure = fn(&Trial) -> f64;
+    let costs: [(_, Measure); 3] = [
         (Cost::Seconds, |trial| trial.seconds),
         (Cost::Bytes, |trial| trial.bytes as f64),
         (Cost::Classes, |trial| trial.occupied as f64),

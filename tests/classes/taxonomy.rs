@@ -1,9 +1,9 @@
 use std::collections::HashSet;
 
 use quickcheck::{Gen, QuickCheck};
-use soil_pq::ndarray::{Array2, Axis, array};
-use soil_pq::soil::{Cube, NO_CLASS, Preset, Recipe, Survey, Table, Taxonomy};
-use soil_pq::{Error, Quantizer, Rotation};
+use soil_pq::ndarray::{Array2, ArrayView2, Axis, array};
+use soil_pq::soil::{Cube, Layout, NO_CLASS, Preset, Recipe, Survey, Table, Taxonomy};
+use soil_pq::{Error, Quantizer, Result, Rotation};
 
 use super::*;
 
@@ -187,6 +187,26 @@ fn files_are_the_same_at_any_thread_count_and_answer_alike() {
     bytes[middle] ^= 1;
     std::fs::write(&other, bytes).unwrap();
     assert!(matches!(Taxonomy::load(&other), Err(Error::Damaged { .. })));
+}
+
+#[test]
+fn a_survey_that_overruns_its_layout_is_refused() {
+    struct Misplaced<'a>(Table, Layout<'a>);
+    impl Survey for Misplaced<'_> {
+        fn names(&self) -> &[String] {
+            self.0.names()
+        }
+        fn layout(&self) -> Layout<'_> {
+            self.1
+        }
+        fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()> {
+            self.0.read(visit)
+        }
+    }
+    for layout in [Layout::Grid(&globe(4)), Layout::Points(&[], &Crs::WGS84)] {
+        let built = Taxonomy::builder().build(&Misplaced(table(12, 2), layout));
+        assert!(matches!(built, Err(Error::Length { .. })));
+    }
 }
 
 #[test]

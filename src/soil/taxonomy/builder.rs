@@ -7,13 +7,15 @@ use super::axes::Axes;
 use super::census::Census;
 use crate::cluster::{rng, sample};
 use crate::error::Result;
-use crate::input::check_limit;
+use crate::input::{check_length, check_limit};
 use crate::progress::{Monitor, monitor_options};
 use crate::quantize::{ProductQuantizer, Rotation};
-use crate::soil::{Prepared, RecipeBuilder, Survey};
+use crate::soil::{Prepared, RecipeBuilder, Rows, Survey};
 
 /// The most rows that are held for training.
 const TRAINING_ROWS: usize = 1 << 17;
+/// Up to this many prepared values are held in memory, which saves one read of the survey.
+const HELD_VALUES: usize = 1 << 25;
 
 /// The options of a [`Taxonomy`], from [`Taxonomy::builder`].
 #[derive(Clone, Debug)]
@@ -71,16 +73,20 @@ impl<'a> TaxonomyBuilder<'a> {
 
     /// Derives the classes of a survey, in the caller's rayon pool.
     ///
-    /// The survey is read three times and never held whole. The result takes 4 bytes a survey row,
-    /// 8 more for each row kept, and 4 bytes a column for each class; building takes about three
-    /// times that.
+    /// A survey of up to 128 MB is read twice and held; a larger one is streamed three times. The
+    /// result takes 4 bytes a survey row, 8 more for each row kept, and for each class 4 bytes a
+    /// column and about 60 more. Building takes about three times that.
     ///
     /// # Errors
     /// If an option is out of range, the survey cannot be prepared, or the caller cancels.
     pub fn build(&self, survey: &dyn Survey) -> Result<Taxonomy> {
         let prepared = self.recipe.clone().monitor(self.monitor.clone()).prepare(survey)?;
         check_limit("rows", prepared.len(), u32::MAX as usize - 1)?;
-        let training = self.sample(&prepared)?;
+        let small = prepared.len().saturating_mul(prepared.recipe().columns()) <= HELD_VALUES;
+        let held = small.then(|| prepared.collect()).transpose()?;
+        let passes = Passes { prepared: &prepared, held, monitor: &self.monitor };
+
+        let training = passes.sample(self.seed)?;
         let quantizer = ProductQuantizer::builder()
             .subspaces(self.subspaces)
             .centroids(self.centroids)
@@ -90,30 +96,52 @@ impl<'a> TaxonomyBuilder<'a> {
             .train(training.view())?;
 
         let mut census = Census::new(&prepared, survey.layout(), quantizer)?;
-        let mut done = 0;
-        prepared.batches(&mut |rows| {
-            census.add(rows)?;
-            done += rows.numbers.len();
-            self.monitor.report("classifying", done, prepared.len())
-        })?;
+        passes.run("classifying", |rows, _| census.add(rows))?;
         census.finish(&Axes::new(training))
+    }
+}
+
+/// Passes over the prepared rows, from memory or from the survey.
+struct Passes<'a> {
+    prepared: &'a Prepared<'a>,
+    held: Option<Rows>,
+    monitor: &'a Monitor<'a>,
+}
+
+impl Passes<'_> {
+    /// Gives `visit` each batch with the number of rows before it.
+    fn run(
+        &self,
+        stage: &'static str,
+        mut visit: impl FnMut(&Rows, usize) -> Result<()>,
+    ) -> Result<()> {
+        let (mut done, total) = (0, self.prepared.len());
+        let mut step = |rows: &Rows| {
+            self.monitor.report(stage, done, total)?;
+            visit(rows, done).map(|()| done += rows.numbers.len())
+        };
+        match &self.held {
+            Some(rows) => step(rows)?,
+            None => self.prepared.batches(&mut step)?,
+        }
+        check_length("rows", total, done)?;
+        self.monitor.report(stage, done, total)
     }
 
     /// Rows drawn at random, in random order.
-    fn sample(&self, prepared: &Prepared<'_>) -> Result<Array2<f32>> {
-        let drawn = sample(&mut rng(self.seed, 0), prepared.len(), TRAINING_ROWS);
+    fn sample(&self, seed: u64) -> Result<Array2<f32>> {
+        let drawn = sample(&mut rng(seed, 0), self.prepared.len(), TRAINING_ROWS);
         let mut chosen: Vec<(usize, usize)> = drawn.into_iter().zip(0..).collect();
         chosen.sort_unstable();
-        let mut training = Array2::zeros((chosen.len(), prepared.recipe().columns()));
-        let (mut done, mut filled) = (0, 0);
-        prepared.batches(&mut |rows| {
-            let end = done + rows.numbers.len();
-            while let Some(&(row, place)) = chosen.get(filled).filter(|(row, _)| *row < end) {
-                training.row_mut(place).assign(&rows.values.row(row - done));
-                filled += 1;
+        let mut training = Array2::zeros((chosen.len(), self.prepared.recipe().columns()));
+        let mut chosen = chosen.into_iter().peekable();
+        self.run("sampling", |rows, before| {
+            while let Some((row, place)) =
+                chosen.next_if(|(row, _)| row - before < rows.numbers.len())
+            {
+                training.row_mut(place).assign(&rows.values.row(row - before));
             }
-            done = end;
-            self.monitor.report("sampling", done, prepared.len())
+            Ok(())
         })?;
         Ok(training)
     }

@@ -1,27 +1,28 @@
-//! Gathering rows into classes, and numbering those.
+//! Gathering rows into classes.
 
 use std::collections::HashMap;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use super::axes::Axes;
-use super::{Entry, NO_CLASS, Taxonomy, Totals};
+use super::{Entry, NO_CLASS};
 use crate::error::Result;
 use crate::input::check_length;
 use crate::quantize::{ProductQuantizer, Quantizer};
-use crate::soil::{Area, Layout, Locations, Prepared, Rows};
-use crate::store::{Slab, SlabMut};
+use crate::soil::{Area, Layout, Prepared, Rows};
+
+/// The values that are squared, or the codes that are decoded, at a time.
+const CHUNK: usize = 1 << 14;
 
 /// A taxonomy in the making. Until the end, classes are numbered as they are met.
 pub(super) struct Census<'a> {
-    prepared: &'a Prepared<'a>,
-    layout: Layout<'a>,
-    quantizer: ProductQuantizer,
+    pub prepared: &'a Prepared<'a>,
+    pub layout: Layout<'a>,
+    pub quantizer: ProductQuantizer,
+    pub labels: Vec<u32>,
+    pub entries: Vec<Entry>,
+    pub codes: Vec<u8>,
     numbers: HashMap<Box<[u8]>, u32>,
-    labels: Vec<u32>,
-    entries: Vec<Entry>,
-    codes: Vec<u8>,
     /// For each class, the sums of its prepared values and then of its log-ratio levels.
     sums: Vec<f64>,
     /// The sum of the squares of all prepared values.
@@ -57,16 +58,12 @@ impl<'a> Census<'a> {
             half.inspect(|&half| entry.halves[half] += area);
 
             let sums = &mut self.sums[class * (columns + groups)..][..columns + groups];
-            let (value_sums, level_sums) = sums.split_at_mut(columns);
-            for (sums, terms) in
-                [(value_sums, &values[i * columns..]), (level_sums, &levels[i * groups..])]
-            {
-                sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += f64::from(term));
-            }
+            add(&mut sums[..columns], &values[i * columns..]);
+            add(&mut sums[columns..], &levels[i * groups..]);
         }
         let squares = |part: &[f32]| part.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>();
-        self.squares +=
-            values.par_chunks(1 << 14).map(squares).collect::<Vec<_>>().iter().sum::<f64>();
+        let parts: Vec<f64> = values.par_chunks(CHUNK).map(squares).collect();
+        self.squares += parts.iter().sum::<f64>();
         Ok(())
     }
 
@@ -82,83 +79,28 @@ impl<'a> Census<'a> {
         self.entries.len() - 1
     }
 
-    /// Numbers the classes along the first of `axes`, and builds the inverted index.
-    pub fn finish(mut self, axes: &Axes) -> Result<Taxonomy> {
-        drop(std::mem::take(&mut self.numbers));
-        let recipe = self.prepared.recipe();
-        let (classes, columns, size) =
-            (self.entries.len(), recipe.columns(), self.quantizer.code_size());
-        let (width, error) = (columns + recipe.groups(), self.error()?);
-        let mean = |class: usize, rows: u64| -> Vec<f32> {
-            self.sums[class * width..][..width]
-                .iter()
-                .map(|sum| (sum / rows as f64) as f32)
-                .collect()
-        };
-        self.entries.par_iter_mut().enumerate().for_each(|(class, entry)| {
-            entry.position = axes.position(&mean(class, entry.rows));
-        });
-        let mut order: Vec<_> =
-            self.entries.iter().map(|entry| entry.position[0]).zip(0..).collect();
-        order.par_sort_by(|(a, _), (b, _)| a.total_cmp(b));
-        let order: Vec<usize> = order.into_iter().map(|(_, class)| class).collect();
+    /// The means of a class's prepared values and then of its log-ratio levels.
+    pub fn mean(&self, class: usize) -> Vec<f32> {
+        let rows = self.entries[class].rows as f64;
+        self.sums_of(class).iter().map(|sum| (sum / rows) as f32).collect()
+    }
 
-        let mut numbers = vec![0; classes];
-        (0..).zip(&order).for_each(|(number, &class)| numbers[class] = number);
-        self.labels.par_iter_mut().for_each(|label| {
-            *label = numbers.get(*label as usize).map_or(NO_CLASS, |&number| number);
-        });
-        let rows = self.labels.iter().zip(0_u64..).filter(|&(&class, _)| class != NO_CLASS);
-        let (starts, members) =
-            group_by_key(classes, rows.map(|(&class, row)| (class as usize, row)));
-
-        let mut entries = SlabMut::zeroed(classes)?;
-        let mut codes = SlabMut::zeroed(classes * size)?;
-        let mut typical = SlabMut::zeroed(classes * columns)?;
-        let parts = (&mut *entries, codes.par_chunks_mut(size), typical.par_chunks_mut(columns));
-        (parts, &order, starts).into_par_iter().try_for_each(
-            |((entry, code, typical), &class, start)| {
-                *entry = Entry { start: start as u64, ..self.entries[class] };
-                code.copy_from_slice(&self.codes[class * size..][..size]);
-                let mean = mean(class, entry.rows);
-                recipe
-                    .invert(&mean[..columns], &mean[columns..])
-                    .map(|raw| typical.copy_from_slice(&raw))
-            },
-        )?;
-        let mut by_code: Vec<(&[u8], u32)> = codes.chunks(size).zip(0..).collect();
-        by_code.par_sort_unstable();
-        let by_code: Vec<u32> = by_code.into_iter().map(|(_, class)| class).collect();
-
-        Ok(Taxonomy {
-            recipe: recipe.clone(),
-            report: Some(self.prepared.report().clone()),
-            quantizer: self.quantizer,
-            locations: Locations::new(self.layout)?,
-            totals: Totals { area: entries.iter().map(|entry| entry.area).sum(), error },
-            labels: Slab::new(&self.labels)?,
-            members: Slab::new(&members)?,
-            entries: entries.freeze()?,
-            codes: codes.freeze()?,
-            by_code: Slab::new(&by_code)?,
-            typical: typical.freeze()?,
-            runs: Default::default(),
-        })
+    fn sums_of(&self, class: usize) -> &[f64] {
+        let width = self.sums.len() / self.entries.len();
+        &self.sums[class * width..][..width]
     }
 
     /// The mean squared error, from the sums alone: Σ(x - c)² is Σx² - c(2Σx - nc) in each class.
-    fn error(&self) -> Result<f64> {
-        let (size, width) = (self.quantizer.code_size(), self.sums.len() / self.entries.len());
-        let mut classes = self.entries.iter().zip(self.sums.chunks(width));
-        let mut total = self.squares;
-        for codes in self.codes.chunks(size << 14) {
-            let codes =
-                ArrayView2::from_shape((codes.len() / size, size), codes).expect("whole codes");
-            let centres = self.quantizer.decode(codes)?;
-            for (centre, (entry, sums)) in flat(&centres).chunks(centres.ncols()).zip(&mut classes)
-            {
-                let pairs = centre.iter().map(|&c| f64::from(c)).zip(sums);
-                total -= pairs.map(|(c, sum)| c * (2.0 * sum - entry.rows as f64 * c)).sum::<f64>();
+    pub fn error(&self) -> Result<f64> {
+        let shape = (self.entries.len(), self.quantizer.code_size());
+        let codes = ArrayView2::from_shape(shape, &self.codes).expect("a code for each class");
+        let (mut total, mut class) = (self.squares, 0);
+        for codes in codes.axis_chunks_iter(Axis(0), CHUNK) {
+            for centre in flat(&self.quantizer.decode(codes)?).chunks(self.quantizer.columns()) {
+                let rows = self.entries[class].rows as f64;
+                let pairs = centre.iter().map(|&c| f64::from(c)).zip(self.sums_of(class));
+                total -= pairs.map(|(c, sum)| c * (2.0 * sum - rows * c)).sum::<f64>();
+                class += 1;
             }
         }
         Ok(total.max(0.0) / self.prepared.len() as f64)
@@ -201,25 +143,10 @@ pub fn survey_rows(prepared: &Prepared<'_>, layout: Layout<'_>) -> Result<usize>
     check_length("rows", rows, rows.max(reached)).map(|()| rows)
 }
 
-fn flat<T>(array: &Array2<T>) -> &[T] {
-    array.as_slice().expect("a new array is contiguous")
+fn add(sums: &mut [f64], terms: &[f32]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += f64::from(term));
 }
 
-/// Sorts items by their keys, which are under `keys`, and keeps their order within a key.
-///
-/// It returns where each key's items begin, with the end last, and the items.
-pub fn group_by_key<T: Copy + Default>(
-    keys: usize,
-    items: impl Iterator<Item = (usize, T)> + Clone,
-) -> (Vec<usize>, Vec<T>) {
-    let mut starts = vec![0; keys + 2];
-    items.clone().for_each(|(key, _)| starts[key + 2] += 1);
-    (2..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
-    // Each key's cursor sits one place on, where it ends as the next key's start.
-    let mut sorted = vec![T::default(); starts.pop().unwrap_or(0)];
-    for (key, item) in items {
-        sorted[starts[key + 1]] = item;
-        starts[key + 1] += 1;
-    }
-    (starts, sorted)
+fn flat<T>(array: &Array2<T>) -> &[T] {
+    array.as_slice().expect("a new array is contiguous")
 }

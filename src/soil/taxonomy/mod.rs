@@ -5,6 +5,7 @@ mod builder;
 mod census;
 mod file;
 mod hemispheres;
+mod numbering;
 
 use std::sync::{Arc, OnceLock};
 
@@ -12,11 +13,11 @@ use bytemuck::{Pod, Zeroable};
 use ndarray::{ArrayView2, Axis, aview1};
 
 pub use builder::TaxonomyBuilder;
-pub(super) use census::group_by_key;
 #[cfg(feature = "zones")]
 pub(super) use census::survey_rows;
 pub use hemispheres::Hemispheres;
 pub(super) use hemispheres::jensen_shannon;
+pub(super) use numbering::group_by_key;
 
 use super::regions::Runs;
 use super::{Layout, Locations, Recipe, Report};
@@ -95,7 +96,7 @@ struct Entry {
 /// The size and place of a class of a [`Taxonomy`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Class {
+pub struct SoilClass {
     /// Its number.
     pub number: u32,
     /// How many rows it has.
@@ -139,17 +140,17 @@ impl Taxonomy {
     ///
     /// # Errors
     /// If there is no such class, as for every call that takes one.
-    pub fn class(&self, class: u32) -> Result<Class> {
+    pub fn class(&self, class: u32) -> Result<SoilClass> {
         Ok(self.describe(class, &self.entries.at(self.index(class)?)?))
     }
 
     /// All classes in order.
-    pub fn classes(&self) -> Result<impl Iterator<Item = Class>> {
+    pub fn classes(&self) -> Result<impl Iterator<Item = SoilClass>> {
         Ok(self.entries.all()?.iter().zip(0..).map(|(entry, class)| self.describe(class, entry)))
     }
 
     /// The classes with under `share` of the area, such as 0.0001.
-    pub fn tiny(&self, share: f64) -> Result<Vec<Class>> {
+    pub fn tiny(&self, share: f64) -> Result<Vec<SoilClass>> {
         Ok(self.classes()?.filter(|class| class.area_share < share).collect())
     }
 
@@ -268,8 +269,8 @@ impl Taxonomy {
             .ok_or_else(|| Error::setting("class", reason()))
     }
 
-    fn describe(&self, number: u32, entry: &Entry) -> Class {
+    fn describe(&self, number: u32, entry: &Entry) -> SoilClass {
         let area_share = entry.area / self.totals.area;
-        Class { number, rows: entry.rows as usize, area_share, position: entry.position }
+        SoilClass { number, rows: entry.rows as usize, area_share, position: entry.position }
     }
 }
