@@ -57,6 +57,7 @@ struct Args {
 fn main() -> ExitCode {
     common::run(|args: Args| {
         args.input.protect([&args.save, &args.map, &args.raster])?;
+        args.save.as_deref().map_or(Ok(()), common::check_atlas_path)?;
         let atlas = open(&args)?;
         let sample: Vec<_> =
             args.like.iter().map(|(name, value)| (name.as_str(), *value)).collect();

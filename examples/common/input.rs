@@ -90,7 +90,7 @@ impl Input {
         if kind != Kind::Table && (self.coordinates.is_some() || self.decimal.is_some()) {
             return Err("--coordinates and --decimal are for CSV input".into());
         }
-        Ok(match kind {
+        let data = match kind {
             Kind::Rasters => Data::Stack(self.stack(extra)?),
             Kind::Table => Data::Table(self.table(reader)?),
             // SAFETY: soil-pq replaces a file whole, and never edits one in place.
@@ -103,7 +103,9 @@ impl Input {
                 ));
                 Data::Synthetic(landscape::soil(self.seed))
             }
-        })
+        };
+        data.survey().notes().iter().for_each(note);
+        Ok(data)
     }
 
     /// The recipe asked for; or else a saved atlas's own; or else the one named `default`.
@@ -178,6 +180,16 @@ impl Input {
         }
         Ok(builder.read(&self.paths[0])?)
     }
+}
+
+/// Fails if saving an atlas at `path` would replace a file of another kind, as `--save *.tif` would.
+pub fn check_atlas_path(path: &Path) -> Result {
+    if path.metadata().is_ok_and(|old| old.len() > 0) && kind_of(path)? != Kind::Atlas {
+        return Err(
+            format!("{} exists and is no atlas; choose another path", path.display()).into()
+        );
+    }
+    Ok(())
 }
 
 /// What a path holds, by its extension or else its first bytes.

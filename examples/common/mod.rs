@@ -10,7 +10,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
-pub use input::{Data, Input};
+pub use input::{Data, Input, check_atlas_path};
 pub use output::{Csv, note, progress, report};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;

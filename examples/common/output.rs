@@ -20,6 +20,9 @@ pub fn note(text: impl Display) {
 
 /// Tells the user which columns and rows a recipe kept.
 pub fn report(report: &Report) {
+    // The survey's notes came out on loading, since they may explain a failure to get this far.
+    let mut report = report.clone();
+    report.notes.clear();
     note(report);
 }
 

@@ -41,5 +41,5 @@ fn read(builder: StackBuilder, path: &Path) -> Result<Raster> {
         let reason = "it has several bands; pick one with `gdal_translate -b 1 IN OUT.tif`";
         return Err(refused(path, reason));
     }
-    Raster::new(stack.grid.clone(), stack.values()?)
+    Raster::filled(&stack.grid, |cells| stack.fill(cells))
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::StackBuilder;
 use super::image::Image;
 use super::resample::{Layer, Resampler};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::input::{as_rows, first_error};
 use crate::soil::{Cube, Grid, Layout, Survey};
 
 /// GeoTIFF layers aligned by their georeferencing, as a [`Survey`] with a row for each cell.
@@ -38,6 +39,9 @@ pub struct Stack {
     pub(super) notes: Vec<String>,
 }
 
+/// An open file, and a plane of values for each of its layers.
+type Reader<'a> = (Resampler<'a>, Vec<Vec<f32>>);
+
 impl Stack {
     /// Starts on the options.
     pub fn builder() -> StackBuilder {
@@ -54,66 +58,52 @@ impl Stack {
     /// # Errors
     /// If a file is damaged, or the system refuses that much memory.
     pub fn load(&self) -> Result<Cube> {
-        let shape = (self.grid.len(), self.names.len());
-        let values =
-            Array2::from_shape_vec(shape, self.values()?).expect("a value a cell and layer");
-        Cube::new(self.grid.clone(), &self.names, values)
+        Cube::filled(&self.grid, &self.names, |values| self.fill(values))
     }
 
-    /// Every value, cells by layers.
-    pub(super) fn values(&self) -> Result<Vec<f32>> {
-        let (mut values, count) = (Vec::new(), self.grid.len().saturating_mul(self.names.len()));
-        values.try_reserve_exact(count).map_err(|_| Error::Unsuitable {
-            reason: format!(
-                "{count} values do not fit in memory; coarsen the layers or stream them"
-            ),
-        })?;
-        self.stream(&mut |chunk| {
-            values.extend_from_slice(chunk);
-            Ok(())
-        })?;
-        Ok(values)
+    /// Writes every value, cells by layers.
+    pub(super) fn fill(&self, values: &mut [f32]) -> Result<()> {
+        let (mut readers, mut room) = (self.readers()?, values);
+        self.chunks().try_for_each(|lines| {
+            let chunk = room.split_off_mut(..self.values_in(&lines)).expect("room for all lines");
+            self.decode(&mut readers, lines, chunk)
+        })
     }
 
-    /// Visits each chunk while the pool decodes the next.
-    fn stream(&self, visit: &mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()> {
-        let mut readers = Vec::new();
-        for (image, layers) in &self.files {
+    fn readers(&self) -> Result<Vec<Reader<'_>>> {
+        let open = self.files.iter().map(|(image, layers)| {
             let resampler = Resampler::open(image, layers, &self.grid, self.nodata)?;
-            readers.push((resampler, vec![Vec::new(); layers.len()]));
-        }
+            Ok((resampler, vec![Vec::new(); layers.len()]))
+        });
+        open.collect()
+    }
+
+    /// The lines of each chunk.
+    fn chunks(&self) -> impl Iterator<Item = Range<usize>> {
         let (height, step) = (self.grid.height, self.grid.lines_per_chunk(self.names.len()));
-        let (mut ready, mut next) = (Vec::new(), Vec::new());
-        self.decode(&mut readers, 0..step, &mut ready)?;
-        for start in (step..height).step_by(step) {
-            let (lines, mut decoded) = (start..height.min(start + step), Ok(()));
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| decoded = self.decode(&mut readers, lines, &mut next));
-                visit(&ready)
-            })?;
-            decoded?;
-            std::mem::swap(&mut ready, &mut next);
-        }
-        visit(&ready)
+        (0..height).step_by(step).map(move |start| start..height.min(start + step))
+    }
+
+    fn values_in(&self, lines: &Range<usize>) -> usize {
+        lines.len() * self.grid.width * self.names.len()
     }
 
     /// Reads `lines` of each file into its planes, then interleaves those into `chunk`.
     fn decode(
         &self,
-        readers: &mut [(Resampler<'_>, Vec<Vec<f32>>)],
+        readers: &mut [Reader<'_>],
         lines: Range<usize>,
-        chunk: &mut Vec<f32>,
+        chunk: &mut [f32],
     ) -> Result<()> {
         let results = readers
             .par_iter_mut()
             .with_max_len(1)
             .map(|(file, planes)| file.read(lines.clone(), planes));
-        results.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
+        first_error(results)?;
 
         let planes: Vec<&[f32]> =
             self.columns.iter().map(|&(file, at)| &readers[file].1[at][..]).collect();
         let cells = (4096 / planes.len()).max(16); // A run of rows that stays in the cache.
-        chunk.resize(planes[0].len() * planes.len(), 0.0);
         chunk.par_chunks_mut(cells * planes.len()).enumerate().for_each(|(run, rows)| {
             for (column, plane) in planes.iter().enumerate() {
                 for (row, &value) in rows.chunks_exact_mut(planes.len()).zip(&plane[run * cells..])
@@ -136,13 +126,23 @@ impl Survey for Stack {
     }
 
     fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()> {
-        let columns = self.names.len();
-        self.stream(&mut |chunk| {
-            visit(
-                ArrayView2::from_shape((chunk.len() / columns, columns), chunk)
-                    .expect("whole rows"),
-            )
-        })
+        let (mut readers, mut ready, mut next) = (self.readers()?, Vec::new(), Vec::new());
+        let mut pass_on = |chunk: &[f32]| match chunk {
+            [] => Ok(()),
+            _ => visit(as_rows(chunk, self.names.len())),
+        };
+        // Each chunk is visited while the pool decodes the next.
+        for lines in self.chunks() {
+            let mut decoded = Ok(());
+            next.resize(self.values_in(&lines), 0.0);
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| decoded = self.decode(&mut readers, lines, &mut next));
+                pass_on(&ready)
+            })?;
+            decoded?;
+            std::mem::swap(&mut ready, &mut next);
+        }
+        pass_on(&ready)
     }
 
     fn notes(&self) -> &[String] {

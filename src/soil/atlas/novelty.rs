@@ -8,7 +8,7 @@ use crate::cluster::{rng, sample};
 use crate::error::Result;
 use crate::hit::Hit;
 use crate::index::Index;
-use crate::soil::{Crs, Layout, Place};
+use crate::soil::{Crs, Disc, Layout, Place};
 use crate::source::Source;
 use crate::store::{Array, Reader, Writer};
 
@@ -57,7 +57,7 @@ impl Novelty {
         let (rows, surroundings) = (sample_ids(index, seed)?, surroundings(layout, seed));
         let vectors = rows.iter().map(|&row| index.vector(row)).collect::<Result<Vec<_>>>()?;
         let best = |(&row, vector): (&u64, &Vec<f32>)| {
-            let hit = best_elsewhere(index, layout, surroundings, row, vector, false)?;
+            let hit = Home::new(layout, row, surroundings).best_analog(index, vector, false)?;
             Ok(squares(vector, &index.vector(hit.map_or(row, |hit| hit.id))?).collect())
         };
         let near: Vec<Vec<f32>> = rows.par_iter().zip(&vectors).map(best).collect::<Result<_>>()?;
@@ -118,27 +118,32 @@ impl Novelty {
     }
 }
 
-/// The best analog of `row`, whose prepared values are `vector`, at least `km` away from it; or
-/// failing that, the best at any distance.
-pub fn best_elsewhere(
-    index: &Index,
-    layout: Layout<'_>,
-    km: f64,
+/// A row, and the places too close to it to count as elsewhere.
+pub struct Home<'a> {
     row: u64,
-    vector: &[f32],
-    exact: bool,
-) -> Result<Option<Hit>> {
-    let best = |allowed: &(dyn Fn(u64) -> bool + Sync)| {
-        let search = index.search(1).filter(|id| id != row && allowed(id));
-        Ok::<_, crate::Error>(if exact { search.exact() } else { search }.run(vector)?.pop())
-    };
-    if let (Some(here), Some(crs)) = (layout.place(row as usize), layout.crs()) {
-        let outside = |id| layout.place(id as usize).is_none_or(|at| !crs.is_within(km, here, at));
-        if let Some(hit) = best(&outside)? {
-            return Ok(Some(hit));
+    layout: Layout<'a>,
+    surroundings: Option<Disc<'a>>,
+}
+
+impl<'a> Home<'a> {
+    pub fn new(layout: Layout<'a>, row: u64, km: f64) -> Self {
+        let centre = layout.crs().zip(layout.place(row as usize));
+        Self { row, layout, surroundings: centre.map(|(crs, place)| Disc::new(crs, place, km)) }
+    }
+
+    pub fn is_elsewhere(&self, row: u64) -> bool {
+        let placed = self.surroundings.zip(self.layout.place(row as usize));
+        row != self.row && placed.is_none_or(|(surroundings, place)| !surroundings.contains(place))
+    }
+
+    /// The row elsewhere that is most like `vector`; or if there is none, any other row that is.
+    pub fn best_analog(&self, index: &Index, vector: &[f32], exact: bool) -> Result<Option<Hit>> {
+        let search = || if exact { index.search(1).exact() } else { index.search(1) };
+        match search().filter(|row| self.is_elsewhere(row)).run(vector)?.pop() {
+            None => Ok(search().filter(|row| row != self.row).run(vector)?.pop()),
+            found => Ok(found),
         }
     }
-    best(&|_| true)
 }
 
 /// The upper quartile plus 1.5 interquartile ranges of `values`, of which there must be some.
@@ -191,10 +196,12 @@ fn point_spacing(places: &[Place], crs: &Crs, seed: u64) -> f64 {
     let others = (places.len() / 8).clamp(1, 16);
     let radius = |&at: &usize| {
         let mut nearest = vec![f64::INFINITY; others + 1];
+        let mut within = Disc::new(crs, places[at], f64::INFINITY);
         for &place in places[at..].iter().chain(places[..at].iter().rev()) {
-            if crs.is_within(nearest[others], places[at], place) {
+            if within.contains(place) {
                 nearest[others] = crs.km(places[at], place);
                 nearest.sort_unstable_by(f64::total_cmp);
+                within = Disc::new(crs, places[at], nearest[others]);
             }
         }
         nearest[others]

@@ -1,12 +1,15 @@
 //! The search for analogs, with its limits on where they lie.
 
-use super::novelty::{Yardstick, best_elsewhere};
+use super::novelty::{Home, Yardstick};
 use super::query::Target;
 use super::spacing::Spacing;
 use super::{Analog, Analogs, Atlas, Query};
 use crate::error::{Error, Result};
 use crate::hit::Hit;
-use crate::soil::{Area, Place, Survey};
+use crate::soil::{Area, Disc, Place, Survey};
+
+/// An area of up to this many cells has its rows listed, sooner than sought among all.
+const FEW_CELLS: usize = 1 << 14;
 
 /// A search for analogs, as begun by [`Atlas::analogs`].
 ///
@@ -100,16 +103,21 @@ impl<'a> AnalogSearch<'a> {
     fn best(&self, target: &Target, k: usize, spacing: Option<&Spacing<'_>>) -> Result<Vec<Hit>> {
         let layout = self.atlas.layout();
         let crs = layout.crs().filter(|_| self.is_limited());
+        let too_near = crs.zip(target.place).map(|(crs, query)| Disc::new(crs, query, self.beyond));
         let allows = |row: u64| {
             let Some(crs) = crs else { return Some(row) != target.row };
             let allows_place = |place: Place| {
                 self.area.is_none_or(|area| area.contains(place, crs))
-                    && target.place.is_none_or(|query| !crs.is_within(self.beyond, query, place))
+                    && too_near.as_ref().is_none_or(|disc| !disc.contains(place))
                     && spacing.is_none_or(|spacing| spacing.allows(place))
             };
             Some(row) != target.row && layout.place(row as usize).is_some_and(allows_place)
         };
+        let few = self.area.map_or(Ok(None), |area| self.atlas.sites.few_about(area, FEW_CELLS))?;
         let mut search = self.atlas.index.search(k.min(self.atlas.len())).filter(allows);
+        if let Some(rows) = &few {
+            search = search.among(rows);
+        }
         if self.exact {
             search = search.exact();
         }
@@ -163,17 +171,15 @@ impl<'a> AnalogSearch<'a> {
 
     /// Judges by the `hits` if one of them is a real analog, and otherwise by a search of its own.
     fn is_novel(&self, target: &Target, yardstick: Yardstick, hits: &[Analog]) -> Result<bool> {
-        let (atlas, layout) = (self.atlas, self.atlas.layout());
-        let km = atlas.novelty.surroundings();
-        let home = target.row.and_then(|row| layout.crs().zip(layout.place(row as usize)));
-        let elsewhere = |hit: &Analog| {
-            home.zip(hit.place).is_none_or(|((crs, home), place)| !crs.is_within(km, home, place))
-        };
+        let atlas = self.atlas;
+        let home =
+            target.row.map(|row| Home::new(atlas.layout(), row, atlas.novelty.surroundings()));
+        let elsewhere = |hit: &Analog| home.as_ref().is_none_or(|home| home.is_elsewhere(hit.row));
         if hits.iter().any(|hit| !yardstick.is_novel(hit.distance) && elsewhere(hit)) {
             return Ok(false);
         }
-        let best = match target.row {
-            Some(row) => best_elsewhere(&atlas.index, layout, km, row, &target.vector, self.exact)?,
+        let best = match home {
+            Some(home) => home.best_analog(&atlas.index, &target.vector, self.exact)?,
             None => Self { exact: self.exact, ..atlas.analogs(1) }.best(target, 1, None)?.pop(),
         };
         Ok(best.is_none_or(|best| yardstick.is_novel(best.distance)))

@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::soil::{Crs, Grid, Layout, Locations, Place};
+use crate::soil::{Area, Crs, Grid, Layout, Locations, Place};
 use crate::store::{Reader, Slab, SlabMut, Writer};
 
 #[derive(Clone, Debug)]
@@ -74,7 +74,29 @@ impl Sites {
 
     /// Those of `rows` that have data.
     pub fn with_data(&self, rows: Range<usize>) -> Result<impl DoubleEndedIterator<Item = usize>> {
-        Ok(self.words(rows)?.flat_map(|(first, word)| Ones(word).map(move |bit| first + bit)))
+        Ok(self.runs(rows)?.flatten())
+    }
+
+    /// The same, in runs of up to 64.
+    pub fn runs(
+        &self,
+        rows: Range<usize>,
+    ) -> Result<impl DoubleEndedIterator<Item = Range<usize>>> {
+        Ok(self.words(rows)?.flat_map(|(first, word)| Runs { first, word }))
+    }
+
+    /// The cells with data in and about `area`, if it covers at most `most` cells of a grid.
+    pub fn few_about(&self, area: &Area, most: usize) -> Result<Option<Vec<u64>>> {
+        let Some(grid) = self.layout().grid() else { return Ok(None) };
+        let runs = grid.runs_under(area.bounds(&grid.crs));
+        if runs.clone().try_fold(most, |room, run| room.checked_sub(run.len())).is_none() {
+            return Ok(None);
+        }
+        let mut rows = Vec::new();
+        for run in runs {
+            rows.extend(self.with_data(run)?.map(|row| row as u64));
+        }
+        Ok(Some(rows))
     }
 
     /// How many of `rows` have data.
@@ -171,24 +193,29 @@ impl Sites {
     }
 }
 
-/// The positions of a word's set bits.
-struct Ones(u64);
+/// The runs of set bits in a word, whose lowest bit stands for row `first`.
+struct Runs {
+    first: usize,
+    word: u64,
+}
 
-impl Iterator for Ones {
-    type Item = usize;
+impl Iterator for Runs {
+    type Item = Range<usize>;
 
     #[inline]
-    fn next(&mut self) -> Option<usize> {
-        let bit = NonZero::new(self.0)?.trailing_zeros();
-        self.0 &= self.0 - 1;
-        Some(bit as usize)
+    fn next(&mut self) -> Option<Range<usize>> {
+        let start = NonZero::new(self.word)?.trailing_zeros();
+        let end = start + (self.word >> start).trailing_ones();
+        self.word &= u64::MAX.unbounded_shl(end);
+        Some(self.first + start as usize..self.first + end as usize)
     }
 }
 
-impl DoubleEndedIterator for Ones {
-    fn next_back(&mut self) -> Option<usize> {
-        let bit = self.0.checked_ilog2()?;
-        self.0 ^= 1 << bit;
-        Some(bit as usize)
+impl DoubleEndedIterator for Runs {
+    fn next_back(&mut self) -> Option<Range<usize>> {
+        let end = self.word.checked_ilog2()? + 1;
+        let start = end - (self.word << (64 - end)).leading_ones();
+        self.word &= !(u64::MAX << start);
+        Some(self.first + start as usize..self.first + end as usize)
     }
 }

@@ -1,13 +1,13 @@
 //! Keeping hits apart.
 
-use crate::soil::{Crs, Place};
+use crate::soil::{Crs, Disc, Place};
 
 /// The places chosen so far, each of which shuts out those within `km` of it.
 pub struct Spacing<'a> {
     crs: &'a Crs,
     km: f64,
     /// From south to north, so that a test reads only those of a narrow band.
-    chosen: Vec<Place>,
+    chosen: Vec<Disc<'a>>,
 }
 
 impl<'a> Spacing<'a> {
@@ -18,17 +18,21 @@ impl<'a> Spacing<'a> {
     #[inline]
     pub fn allows(&self, place: Place) -> bool {
         let band = self.km / self.crs.km_per_unit();
-        let first = self.chosen.partition_point(|chosen| chosen.y < place.y - band);
-        let mut near = self.chosen[first..].iter().take_while(|chosen| chosen.y <= place.y + band);
-        !near.any(|&chosen| self.crs.is_within(self.km, chosen, place))
+        let from = self.chosen[self.south_of(place.y - band)..].iter();
+        !from.take_while(|disc| disc.centre().y <= place.y + band).any(|disc| disc.contains(place))
     }
 
     /// Chooses `place`, unless it is shut out.
     pub fn choose(&mut self, place: Place) -> bool {
         let allowed = self.allows(place);
         if allowed {
-            self.chosen.insert(self.chosen.partition_point(|chosen| chosen.y < place.y), place);
+            self.chosen.insert(self.south_of(place.y), Disc::new(self.crs, place, self.km));
         }
         allowed
+    }
+
+    #[inline]
+    fn south_of(&self, y: f64) -> usize {
+        self.chosen.partition_point(|disc| disc.centre().y < y)
     }
 }

@@ -1,5 +1,7 @@
 //! Passes over the whole atlas in the survey's order: similarity surfaces, and the atlas as a survey.
 
+use std::ops::Range;
+
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -7,12 +9,15 @@ use super::query::Target;
 use super::{Atlas, Query};
 use crate::error::{Error, Result};
 use crate::input::{as_rows, first_error};
-use crate::simd::{self, Kernel, Lanes};
+use crate::simd::{self, FLOATS, Kernel, Lanes};
 use crate::soil::{Layout, Raster, Survey};
 use crate::store::{Slab, SlabMut};
 
 /// Values that one task writes: a huge page, so that no two threads wait on the same fault.
 const TASK: usize = 1 << 19;
+
+/// How many values ahead to prefetch. The processor does not foresee the loads of part-filled lanes.
+const AHEAD: usize = 1024;
 
 impl Atlas {
     /// The similarity surface: every cell's exact distance to the query, or NaN where it has no data.
@@ -49,24 +54,26 @@ impl Atlas {
             Ok(())
         }))?;
         let distances = &distances[..];
-        self.spread((0, 0), out, 1, TASK, |_, position, out| {
-            out[0] = *distances.get(position).ok_or_else(out_of_step)?;
+        let spread = self.spread((0, 0), out, 1, TASK, |_, positions, out| {
+            for (out, &position) in out.iter_mut().zip(positions) {
+                *out = *distances.get(position as usize).ok_or_else(out_of_step)?;
+            }
             Ok(())
-        })?;
-        Ok(())
+        });
+        spread.map(drop)
     }
 
-    /// Fills `out` with `width` values for each row from the `first`: NaN if it has no data, and
-    /// otherwise what `put` makes of the row and its position in the index.
+    /// Fills `out` with `width` values for each row from the `first`, which are NaN if it has no data.
     ///
-    /// `before` rows with data precede the first, and the count for the row after the last is returned.
+    /// `put` gets a range of rows and the index's positions of those with data, whose values it
+    /// writes end to end. `before` rows with data precede the first; the count after the last is returned.
     fn spread(
         &self,
         (first, mut before): (usize, usize),
         out: &mut [f32],
         width: usize,
         rows_per_task: usize,
-        put: impl Fn(usize, usize, &mut [f32]) -> Result<()> + Sync,
+        put: impl Fn(Range<usize>, &[u32], &mut [f32]) -> Result<()> + Sync,
     ) -> Result<usize> {
         let (_, positions) = self.stored()?;
         let mut tasks = Vec::new();
@@ -79,12 +86,18 @@ impl Atlas {
             tasks.push((rows, ranks, out));
         }
         first_error(tasks.into_par_iter().with_max_len(1).map(|(rows, ranks, out)| {
-            let (start, mut positions) = (rows.start, positions.get(ranks)?.iter());
-            out.fill(f32::NAN);
-            self.sites.with_data(rows)?.try_for_each(|row| {
-                let position = *positions.next().ok_or_else(out_of_step)? as usize;
-                put(row, position, &mut out[(row - start) * width..][..width])
-            })
+            // Gathered in one loop, many cache misses overlap. The runs then move to their places.
+            let (start, mut packed, mut done) = (rows.start, ranks.len() * width, out.len());
+            put(rows.clone(), positions.get(ranks)?, &mut out[..packed])?;
+            self.sites.runs(rows)?.rev().for_each(|run| {
+                let cells = (run.start - start) * width..(run.end - start) * width;
+                packed -= cells.len();
+                out.copy_within(packed..packed + cells.len(), cells.start);
+                out[cells.end..done].fill(f32::NAN);
+                done = cells.start;
+            });
+            out[..done].fill(f32::NAN);
+            Ok(())
         }))?;
         Ok(before)
     }
@@ -112,13 +125,16 @@ impl Kernel for Measure<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let (query, weights) = (&self.target.vector[..], self.target.weights.as_deref());
-        for (out, row) in self.out.iter_mut().zip(self.rows.chunks_exact(query.len())) {
-            let squared = match weights {
-                None => simd::squared_distance(lanes, query, row),
-                weights => simd::squared_gap(lanes, query, weights, row, row),
-            };
-            *out = squared.sqrt();
+        for (out, rows) in self.out.chunks_mut(FLOATS).zip(self.rows.chunks(FLOATS * query.len())) {
+            simd::prefetch(rows.as_ptr().wrapping_add(AHEAD).cast(), size_of_val(rows));
+            for (out, row) in out.iter_mut().zip(rows.chunks_exact(query.len())) {
+                *out = match weights {
+                    None => simd::squared_distance(lanes, query, row),
+                    weights => simd::squared_gap(lanes, query, weights, row, row),
+                };
+            }
         }
+        self.out.iter_mut().for_each(|out| *out = out.sqrt());
     }
 }
 
@@ -140,9 +156,15 @@ impl Survey for Atlas {
         for first in (0..rows).step_by(step) {
             chunk.resize(step.min(rows - first) * columns, 0.0);
             before =
-                self.spread((first, before), &mut chunk, columns, 2048, |row, position, out| {
-                    let prepared = vectors.get(position * columns..(position + 1) * columns)?;
-                    out.copy_from_slice(&self.restore(row as u64, prepared)?);
+                self.spread((first, before), &mut chunk, columns, 2048, |rows, positions, out| {
+                    for ((row, &position), out) in
+                        self.sites.with_data(rows)?.zip(positions).zip(out.chunks_mut(columns))
+                    {
+                        let start = position as usize * columns;
+                        out.copy_from_slice(
+                            &self.restore(row as u64, vectors.get(start..start + columns)?)?,
+                        );
+                    }
                     Ok(())
                 })?;
             visit(as_rows(&chunk, columns))?;

@@ -94,12 +94,6 @@ impl Crs {
         self.metres_per_unit.map_or(EARTH_RADIUS_KM.to_radians(), |metres| metres / 1000.0)
     }
 
-    /// Whether `a` and `b` are under `km` apart. Most pairs are settled without trigonometry.
-    #[inline]
-    pub(crate) fn is_within(&self, km: f64, a: Place, b: Place) -> bool {
-        (a.y - b.y).abs() * self.km_per_unit() < km && self.km(a, b) < km
-    }
-
     /// How far `x` lies east of `west`: in degrees, from 0 up to 360.
     #[inline]
     pub(crate) fn east_of(&self, west: f64, x: f64) -> f64 {

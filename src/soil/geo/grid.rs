@@ -1,5 +1,7 @@
 //! Raster grids.
 
+use std::ops::Range;
+
 use super::{Crs, EARTH_RADIUS_KM, Place};
 use crate::error::{Error, Result};
 
@@ -79,6 +81,28 @@ impl Grid {
     pub fn wraps(&self) -> bool {
         let gap = 360.0 - self.width as f64 * self.cell[0];
         self.crs.is_geographic() && gap.abs() < self.cell[0] / 2.0
+    }
+
+    /// Runs of cells that include all whose centres lie in a box of west, south, east and north.
+    pub(crate) fn runs_under(
+        &self,
+        bounds: [f64; 4],
+    ) -> impl Iterator<Item = Range<usize>> + Clone {
+        let ([west, south, east, north], [dx, dy], width) = (bounds, self.cell, self.width);
+        let cells = |from: f64, length: f64, count: usize| {
+            (from.floor() as usize).min(count)..((from + length).ceil() as usize).min(count)
+        };
+        let offset = self.crs.east_of(self.origin.x, west);
+        let near = cells(offset / dx, (east - west) / dx, width);
+        // In degrees the box may reach the grid from the other side of the globe too.
+        let far = cells((offset - 360.0) / dx, (east - west) / dx, near.start);
+        let far = if self.crs.is_geographic() { far } else { 0..0 };
+        cells((self.origin.y - north) / dy, (north - south) / dy, self.height).flat_map(
+            move |line| {
+                [&far, &near]
+                    .map(|columns| line * width + columns.start..line * width + columns.end)
+            },
+        )
     }
 
     /// How many lines of `layers` layers make a chunk of a survey: about 4 MB.

@@ -2,6 +2,7 @@
 
 mod area;
 mod crs;
+mod disc;
 mod grid;
 mod layout;
 mod outline;
@@ -10,6 +11,7 @@ mod raster;
 pub use area::Area;
 pub use crs::{Crs, Place};
 pub(crate) use crs::{Definition, EARTH_RADIUS_KM};
+pub(crate) use disc::Disc;
 pub use grid::Grid;
 pub use layout::Layout;
 pub(crate) use layout::Locations;

@@ -4,21 +4,37 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::{Grid, Layout, Place};
 use crate::error::{Error, Result};
-use crate::soil::Survey;
+use crate::input::{as_rows, check_length};
+use crate::soil::{Survey, owned_names, require_distinct};
 use crate::store::{Array, SlabMut};
-
-/// One value for each cell of a grid. NaN is no data.
-#[derive(Clone, Debug)]
-pub struct Raster {
-    grid: Grid,
-    values: Cells,
-}
 
 #[derive(Clone, Debug)]
 enum Cells {
     Given(Vec<f32>),
     /// On huge pages, which the system hands out many times faster.
     Filled(Array<f32>),
+}
+
+impl Cells {
+    fn filled(len: usize, fill: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<Self> {
+        let mut values = SlabMut::zeroed(len)?;
+        fill(&mut values)?;
+        Ok(Self::Filled(values.freeze()?.checked()?))
+    }
+
+    fn as_slice(&self) -> &[f32] {
+        match self {
+            Self::Given(values) => values,
+            Self::Filled(values) => values,
+        }
+    }
+}
+
+/// One value for each cell of a grid. NaN is no data.
+#[derive(Clone, Debug)]
+pub struct Raster {
+    grid: Grid,
+    values: Cells,
 }
 
 impl Raster {
@@ -33,9 +49,7 @@ impl Raster {
 
     /// The raster whose cells `fill` writes.
     pub(crate) fn filled(grid: &Grid, fill: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<Self> {
-        let mut values = SlabMut::zeroed(grid.len())?;
-        fill(&mut values)?;
-        Ok(Self { grid: grid.clone(), values: Cells::Filled(values.freeze()?.checked()?) })
+        Ok(Self { grid: grid.clone(), values: Cells::filled(grid.len(), fill)? })
     }
 
     /// The grid.
@@ -45,10 +59,7 @@ impl Raster {
 
     /// The value of each cell.
     pub fn values(&self) -> &[f32] {
-        match &self.values {
-            Cells::Given(values) => values,
-            Cells::Filled(values) => values,
-        }
+        self.values.as_slice()
     }
 
     /// The value of the cell that holds `place`, unless it is off the grid or has no data.
@@ -62,7 +73,7 @@ impl Raster {
 pub struct Cube {
     grid: Grid,
     names: Vec<String>,
-    values: Array2<f32>,
+    values: Cells,
 }
 
 impl Cube {
@@ -76,17 +87,25 @@ impl Cube {
         values: Array2<f32>,
     ) -> Result<Self> {
         check_cells(&grid, values.nrows())?;
-        let names: Vec<String> = names.into_iter().map(|name| name.as_ref().into()).collect();
-        if names.len() != values.ncols() {
-            let (expected, found) = (values.ncols(), names.len());
-            return Err(Error::Length { what: "layer names", expected, found });
+        let names = owned_names(names);
+        check_length("layer names", values.ncols(), names.len())?;
+        require_distinct(&names)?;
+        if names.is_empty() {
+            return Err(Error::setting("names", "is empty; give at least one layer"));
         }
-        let values = if values.is_standard_layout() {
-            values
-        } else {
-            values.as_standard_layout().into_owned()
-        };
-        Ok(Self { grid, names, values })
+        let values = values.into_iter().collect();
+        Ok(Self { grid, names, values: Cells::Given(values) })
+    }
+
+    /// The cube whose values, cells by layers, `fill` writes.
+    #[cfg(feature = "geotiff")]
+    pub(crate) fn filled(
+        grid: &Grid,
+        names: &[String],
+        fill: impl FnOnce(&mut [f32]) -> Result<()>,
+    ) -> Result<Self> {
+        let values = Cells::filled(grid.len() * names.len(), fill)?;
+        Ok(Self { grid: grid.clone(), names: names.into(), values })
     }
 
     /// The grid.
@@ -96,7 +115,7 @@ impl Cube {
 
     /// The values, cells by layers.
     pub fn values(&self) -> ArrayView2<'_, f32> {
-        self.values.view()
+        as_rows(self.values.as_slice(), self.names.len())
     }
 }
 
@@ -111,14 +130,11 @@ impl Survey for Cube {
 
     fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()> {
         let cells = self.grid.lines_per_chunk(self.names.len()) * self.grid.width;
-        self.values.axis_chunks_iter(Axis(0), cells).try_for_each(visit)
+        self.values().axis_chunks_iter(Axis(0), cells).try_for_each(visit)
     }
 }
 
 fn check_cells(grid: &Grid, found: usize) -> Result<()> {
     grid.check()?;
-    if found != grid.len() {
-        return Err(Error::Length { what: "cells", expected: grid.len(), found });
-    }
-    Ok(())
+    check_length("cells", grid.len(), found)
 }
