@@ -111,33 +111,25 @@ fn open(args: &Args) -> Result<Atlas> {
 /// Says what stood for the query, and what a reader of the table should beware of.
 fn remark(atlas: &Atlas, found: &Analogs, k: usize) -> Result {
     if let Some(row) = found.row {
-        let label =
-            atlas.label(row as usize).map(|label| format!(" ({label})")).unwrap_or_default();
-        let place = atlas
-            .layout()
-            .place(row as usize)
-            .map(|at| format!(" at {}", coordinates(Some(at)).join(",")));
-        let values = atlas.names().iter().zip(atlas.values(row)?);
-        let values: Vec<_> =
-            values.map(|(name, value)| format!("{name}={}", digits(value))).collect();
-        note(format_args!(
-            "query: row {row}{label}{}: {}",
-            place.unwrap_or_default(),
-            values.join(",")
-        ));
+        let mut text = format!("query: row {row}");
+        text.extend(atlas.label(row as usize).map(|label| format!(" ({label})")));
+        if let Some(place) = atlas.layout().place(row as usize) {
+            text += &format!(" at {}", coordinates(place).join(","));
+        }
+        let property = |(name, value)| format!("{name}={}", digits(value));
+        let values: Vec<_> = atlas.names().iter().zip(atlas.values(row)?).map(property).collect();
+        note(format!("{text}: {}", values.join(",")));
     }
     let doubtful = found.hits.iter().filter(|hit| hit.dissimilarity > found.cut_off).count();
     if found.novel {
         note("the query is novel: it has no real analog elsewhere in the data");
     }
     if doubtful > 0 {
-        let (hits, cut_off) = (found.hits.len(), found.cut_off);
-        note(format_args!(
-            "{doubtful} of {hits} hits are past the dissimilarity cut-off of {cut_off:.4}"
-        ));
+        let cut_off = found.cut_off;
+        note(format!("hits past the dissimilarity cut-off of {cut_off:.4}: {doubtful}"));
     }
     if found.hits.len() < k {
-        note(format_args!("only {} of the {k} asked for qualify", found.hits.len()));
+        note(format!("only {} of the {k} asked for qualify", found.hits.len()));
     }
     Ok(())
 }
@@ -152,7 +144,7 @@ fn print(atlas: &Atlas, found: &Analogs) -> Result {
     };
     let mut out = Csv::new(fixed.map(String::from).into_iter().chain(names.iter().map(own)))?;
     for (rank, hit) in (1..).zip(&found.hits) {
-        let [lon, lat] = coordinates(hit.place);
+        let [lon, lat] = hit.place.map(coordinates).unwrap_or_default();
         let differences = hit.differs_most().into_iter().take(3);
         let differences =
             differences.map(|at| format!("{} {:+.2}", names[at], hit.differences[at]));
@@ -186,9 +178,8 @@ fn draw_map(atlas: &Atlas, query: Query<'_>, found: &Analogs, path: &Path) -> Re
     map.save(path)
 }
 
-fn coordinates(place: Option<Place>) -> [String; 2] {
-    let short = |coordinate: f64| ((coordinate * 1e6).round() / 1e6).to_string();
-    place.map(|Place { x, y }| [short(x), short(y)]).unwrap_or_default()
+fn coordinates(Place { x, y }: Place) -> [String; 2] {
+    [x, y].map(|coordinate| ((coordinate * 1e6).round() / 1e6).to_string())
 }
 
 /// A value to the six digits that an atlas keeps.
@@ -197,24 +188,21 @@ fn digits(value: f32) -> String {
     if whole { value } else { format!("{value:.5e}").parse().unwrap_or(value) }.to_string()
 }
 
-fn property(text: &str) -> std::result::Result<(String, f32), &'static str> {
+fn property(text: &str) -> Result<(String, f32), &'static str> {
     let parts = text
         .rsplit_once('=')
         .and_then(|(name, value)| Some((name.into(), value.trim().parse().ok()?)));
     parts.ok_or("expected NAME=NUMBER, with a decimal point")
 }
 
-fn area(text: &str) -> std::result::Result<Area, String> {
-    let numbers: Vec<f64> = text
-        .split(',')
-        .map(|part| part.trim().parse())
-        .collect::<std::result::Result<_, _>>()
-        .unwrap_or_default();
-    let area = match (text.to_lowercase().as_str(), &numbers[..], numbers.as_chunks()) {
-        ("north", ..) => Ok(Area::north()),
-        ("south", ..) => Ok(Area::south()),
-        (_, &[west, south, east, north], _) => Area::rectangle(west, south, east, north),
-        (.., (corners @ [_, _, _, ..], [])) => {
+fn area(text: &str) -> Result<Area, String> {
+    let numbers: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    let numbers = numbers.unwrap_or_default();
+    let area = match (text.to_lowercase().as_str(), numbers.as_chunks()) {
+        ("north", _) => Ok(Area::north()),
+        ("south", _) => Ok(Area::south()),
+        (_, (&[[west, south], [east, north]], [])) => Area::rectangle(west, south, east, north),
+        (_, (corners @ [_, _, _, ..], [])) => {
             Area::polygon(&[corners.iter().map(|&[x, y]| Place::new(x, y)).collect::<Vec<_>>()])
         }
         _ => return Err("expected W,S,E,N, north, south, or the X,Y of each corner".into()),

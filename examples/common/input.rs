@@ -211,7 +211,7 @@ fn kind_of(path: &Path) -> Result<Kind> {
     })
 }
 
-fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
+fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (x, y) = text.split_once(',').ok_or("expected two names with a comma between them")?;
     Ok((x.into(), y.into()))
 }

@@ -13,7 +13,7 @@ use clap::Parser;
 pub use input::{Data, Input, check_atlas_path};
 pub use output::{Csv, note, progress, report};
 
-pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+pub type Result<T = (), E = Box<dyn Error>> = std::result::Result<T, E>;
 
 /// Parses the arguments and runs an example. A failure is one line on standard error.
 pub fn run<A: Parser>(example: impl FnOnce(A) -> Result) -> ExitCode {
@@ -44,7 +44,7 @@ fn is_closed_pipe(error: &(dyn Error + 'static)) -> bool {
 }
 
 /// Parses `N` finite numbers with commas between them, as an argument's `value_parser`.
-pub fn numbers<const N: usize>(text: &str) -> std::result::Result<[f64; N], String> {
+pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
     let finite = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
     let all: Option<Vec<f64>> = text.split(',').map(finite).collect();
     let complaint = || format!("expected {N} numbers, with commas between them and decimal points");

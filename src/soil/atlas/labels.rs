@@ -34,6 +34,11 @@ impl Labels {
         str::from_utf8(bytes).map(Some).map_err(|_| Error::damaged("a label is not UTF-8"))
     }
 
+    /// Checks every label against its file's checksums.
+    pub fn verify(&self) -> Result<()> {
+        self.text.all().and(self.bounds.all()).map(drop)
+    }
+
     pub fn write<'a>(&'a self, writer: &mut Writer<'a>) -> Result<()> {
         writer.array("text", self.text.all()?);
         writer.array("bounds", self.bounds.all()?);

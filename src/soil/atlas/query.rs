@@ -8,7 +8,7 @@ use crate::soil::Place;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Query<'a> {
-    /// That of the nearest row with data, which is left out of the hits.
+    /// That of the nearest row with data, or the first of several, which is left out of the hits.
     ///
     /// It must lie within three diagonals of a cell, or among points within the distance at which
     /// a typical one has 16 others. For a place further out, see [`Atlas::nearest_row`].

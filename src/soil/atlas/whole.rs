@@ -148,6 +148,7 @@ impl Survey for Atlas {
     }
 
     fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()> {
+        self.labels.verify()?; // `label` has no way to fail.
         let (rows, columns, (vectors, _)) =
             (self.sites.len(), self.recipe.columns(), self.stored()?);
         let lines = self.layout().grid().map(|grid| grid.lines_per_chunk(columns) * grid.width);

@@ -42,7 +42,7 @@ impl Grid {
     /// The centre of a cell.
     #[inline]
     pub fn place(&self, cell: usize) -> Place {
-        let (line, column) = (cell / self.width, cell % self.width);
+        let (line, column) = (cell / self.width.max(1), cell % self.width.max(1));
         Place {
             x: self.origin.x + (column as f64 + 0.5) * self.cell[0],
             y: self.origin.y - (line as f64 + 0.5) * self.cell[1],

@@ -53,7 +53,7 @@ impl<'a> Layout<'a> {
 
     /// What a row counts for in a share of area: a cell's square kilometres, or else 1.
     pub fn weight(self, row: usize) -> f64 {
-        self.grid().map_or(1.0, |grid| grid.cell_km2(row / grid.width))
+        self.grid().map_or(1.0, |grid| grid.cell_km2(row / grid.width.max(1)))
     }
 }
 
