@@ -44,11 +44,11 @@ impl Band {
 /// How samples lie in blocks, which are strips or tiles.
 #[derive(Clone, Debug)]
 pub struct Storage {
-    pub samples: usize,
+    samples: usize,
     /// The sample that is 0 where a cell is missing.
     pub alpha: Option<usize>,
     /// Each block holds one sample of its cells, not all.
-    pub planar: bool,
+    planar: bool,
     pub bits: usize,
     /// A block's width and height in cells.
     pub block: [usize; 2],
@@ -168,6 +168,16 @@ impl Storage {
             _ => "its",
         };
         Err(format!("{compression} compression is not read; run `{REWRITE}`"))
+    }
+
+    /// The plane of blocks that holds a sample, and its position among each cell's samples there.
+    pub fn locate(&self, sample: usize) -> (usize, usize) {
+        if self.planar { (sample, 0) } else { (0, sample) }
+    }
+
+    /// The samples in one line of a block.
+    pub fn line_samples(&self) -> usize {
+        self.block[0] * if self.planar { 1 } else { self.samples }
     }
 
     /// `value` as a sample would hold it. Text has more digits than a 32-bit float.

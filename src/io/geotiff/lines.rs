@@ -4,90 +4,74 @@ use std::ops::Range;
 
 use tiff::decoder::DecodingResult;
 
-use super::decoder::{self, Decoder};
-use super::image::{Band, Image, Storage};
+use super::blocks::Blocks;
+use super::image::{Band, Image};
 use crate::error::Result;
 
 /// Values this large are a float's limits, which mark missing cells whether or not a tag says so.
 const HUGE: f64 = 1e38;
 
-/// An open image, with those blocks of one row of blocks that have been asked for.
+/// An open image, of which some bands are read within a window of columns.
 pub struct Lines<'a> {
     image: &'a Image,
-    decoder: Decoder,
+    blocks: Blocks<'a>,
+    window: Range<usize>,
     /// The stored values that mark a missing cell.
     nodata: [f64; 2],
-    block_row: usize,
-    /// By plane, then from west to east.
-    blocks: Vec<Option<DecodingResult>>,
-    opacity: Vec<f32>,
 }
 
 impl<'a> Lines<'a> {
-    /// Opens `image`, taking `nodata` to be missing beside the file's own mark.
-    pub fn open(image: &'a Image, nodata: Option<f64>) -> Result<Self> {
+    /// Opens `image` for `bands`, taking `nodata` to be missing beside the file's own mark.
+    pub fn open(
+        image: &'a Image,
+        bands: impl Iterator<Item = usize>,
+        window: Range<usize>,
+        nodata: Option<f64>,
+        threads: usize,
+    ) -> Result<Self> {
         let storage = &image.storage;
-        let block_rows = image.grid().height.div_ceil(storage.block[1]);
-        Ok(Self {
-            image,
-            decoder: decoder::open(&image.path)?,
-            nodata: [image.nodata, nodata].map(|mark| storage.as_stored(mark.unwrap_or(f64::NAN))),
-            block_row: 0,
-            blocks: (0..storage.absent.len() / block_rows).map(|_| None).collect(),
-            opacity: Vec::new(),
-        })
+        let samples = bands.map(|band| image.bands[band].sample).chain(storage.alpha);
+        let nodata = [image.nodata, nodata].map(|mark| storage.as_stored(mark.unwrap_or(f64::NAN)));
+        Ok(Self { image, blocks: Blocks::open(image, samples, &window, threads)?, window, nodata })
     }
 
-    /// Fills `out` with a band's values from column `start` of a line, counted from the north.
-    pub fn read(&mut self, band: &Band, line: usize, start: usize, out: &mut [f32]) -> Result<()> {
-        self.read_band(band, line, start, out)?;
+    /// The number of columns in the window.
+    pub fn width(&self) -> usize {
+        self.window.len()
+    }
+
+    /// Fills `out` with a band's values in a line, counted from the north.
+    pub fn read(&mut self, band: usize, line: usize, out: &mut [f32]) -> Result<()> {
+        self.read_band(&self.image.bands[band], self.nodata, line, out)?;
         if let Some(sample) = self.image.storage.alpha {
-            let mut opacity = std::mem::take(&mut self.opacity);
-            opacity.resize(out.len(), 0.0);
-            let alpha = Band::plain(sample);
-            // The file's nodata value may well be 255, which here means opaque.
-            let nodata = std::mem::replace(&mut self.nodata, [0.0; 2]);
-            self.read_band(&alpha, line, start, &mut opacity)?;
-            out.iter_mut()
-                .zip(&opacity)
-                .filter(|(_, a)| a.is_nan())
-                .for_each(|(v, _)| *v = f32::NAN);
-            (self.opacity, self.nodata) = (opacity, nodata);
+            let mut opacity = vec![0.0; out.len()];
+            self.read_band(&Band::plain(sample), [0.0; 2], line, &mut opacity)?;
+            let hidden = out.iter_mut().zip(opacity).filter(|(_, opacity)| opacity.is_nan());
+            hidden.for_each(|(value, _)| *value = f32::NAN);
         }
         Ok(())
     }
 
-    fn read_band(&mut self, band: &Band, line: usize, start: usize, out: &mut [f32]) -> Result<()> {
-        let (grid, storage) = (self.image.grid(), &self.image.storage);
-        let Storage { block: [block_width, block_height], samples, planar, .. } = *storage;
-        let line = if self.image.georeference.south_up { grid.height - 1 - line } else { line };
-        if self.block_row != line / block_height {
-            self.block_row = line / block_height;
-            self.blocks.fill_with(|| None);
-        }
-        let (plane, sample, step) =
-            if planar { (band.sample, 0, 1) } else { (0, band.sample, samples) };
-        let (across, down) = (grid.width.div_ceil(block_width), grid.height.div_ceil(block_height));
-        let conversion = Conversion { band, nodata: self.nodata, step };
-
-        let end = start + out.len();
-        for block in start / block_width..end.div_ceil(block_width) {
-            let west = block * block_width;
-            let columns = start.max(west)..end.min(west + block_width);
-            let out = &mut out[columns.start - start..columns.end - start];
-            let number = (plane * down + self.block_row) * across + block;
-            if storage.absent[number] {
-                out.fill(self.image.nodata.map_or(conversion.value(0.0), |_| f32::NAN));
-                continue;
+    fn read_band(
+        &mut self,
+        band: &Band,
+        nodata: [f64; 2],
+        line: usize,
+        out: &mut [f32],
+    ) -> Result<()> {
+        let Image { georeference, storage, .. } = self.image;
+        let line = if georeference.south_up { georeference.grid.height - 1 - line } else { line };
+        let ([width, height], (plane, sample)) = (storage.block, storage.locate(band.sample));
+        let (step, Range { start, end }) = (storage.line_samples() / width, self.window.clone());
+        let conversion = Conversion { band, nodata, step };
+        for column in start / width..end.div_ceil(width) {
+            let cells = start.max(column * width)..end.min((column + 1) * width);
+            let out = &mut out[cells.start - start..cells.end - start];
+            let first = (line % height * width + cells.start % width) * step;
+            match self.blocks.get(plane, line / height, column)? {
+                Some(block) => conversion.run(block, first + sample..first + out.len() * step, out),
+                None => out.fill(self.image.nodata.map_or(conversion.value(0.0), |_| f32::NAN)),
             }
-            let decoded = match &mut self.blocks[plane * across + block] {
-                Some(decoded) => decoded,
-                empty => {
-                    empty.insert(decode(&mut self.decoder, self.image, number, block_width * step)?)
-                }
-            };
-            let first = (line % block_height * block_width + columns.start - west) * step;
-            conversion.run(decoded, first + sample..first + out.len() * step, out);
         }
         Ok(())
     }
@@ -132,26 +116,4 @@ impl Conversion<'_> {
             (sample == self.nodata[0]) | (sample == self.nodata[1]) | (sample.abs() > HUGE);
         (if missing { f64::NAN } else { sample * self.band.scale + self.band.offset }) as f32
     }
-}
-
-/// Decodes a block that has `count` samples a line, and gives those of under 8 bits a byte each.
-fn decode(
-    decoder: &mut Decoder,
-    image: &Image,
-    number: usize,
-    count: usize,
-) -> Result<DecodingResult> {
-    let bits = image.storage.bits;
-    let (mut block, line_bytes) = (DecodingResult::U8(Vec::new()), (count * bits).div_ceil(8));
-    // An edge tile keeps its padding. To drop it the decoder would read in small pieces, and its LZW
-    // reader then takes the end of some sound streams for damage.
-    let decoded = decoder.read_chunk_to_buffer(&mut block, number as u32, line_bytes);
-    decoded.map_err(decoder::failed(&image.path))?;
-    if let (DecodingResult::U8(packed), ..8) = (&mut block, bits) {
-        let sample = |line: &[u8], bit: usize| line[bit / 8] << (bit % 8) >> (8 - bits);
-        let lines = packed.chunks(line_bytes);
-        *packed =
-            lines.flat_map(|line| (0..count).map(move |at| sample(line, at * bits))).collect();
-    }
-    Ok(block)
 }

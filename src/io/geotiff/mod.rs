@@ -1,6 +1,7 @@
 //! GeoTIFF files: stacks of layers read in chunks, single rasters, and a writer.
 
 mod align;
+mod blocks;
 mod decoder;
 mod georeference;
 mod image;

@@ -27,10 +27,8 @@ pub struct Resampler<'a> {
     lines: Lines<'a>,
     layers: &'a [Layer],
     grid: &'a Grid,
-    /// The image's columns that are needed.
-    window: Range<usize>,
-    /// The shares under each of the grid's columns, counted from the window's start. `None` if the
-    /// window's columns are the grid's own.
+    /// The shares under each of the grid's columns, counted from the first that is read. `None` if
+    /// those read are the grid's own.
     columns: Option<Vec<Vec<Share>>>,
 }
 
@@ -40,6 +38,7 @@ impl<'a> Resampler<'a> {
         layers: &'a [Layer],
         grid: &'a Grid,
         nodata: Option<f64>,
+        threads: usize,
     ) -> Result<Self> {
         let own = image.grid();
         let ratio = grid.cell[0] / own.cell[0];
@@ -57,7 +56,9 @@ impl<'a> Resampler<'a> {
         let relative = |column| under(column).map(|(at, weight)| (at - window.start, weight));
         let same = (0..grid.width).all(|column| relative(column).map(|share| share.0).eq([column]));
         let columns = (!same).then(|| (0..grid.width).map(|at| relative(at).collect()).collect());
-        Ok(Self { image, lines: Lines::open(image, nodata)?, layers, grid, window, columns })
+        let lines =
+            Lines::open(image, layers.iter().map(|layer| layer.band), window, nodata, threads)?;
+        Ok(Self { image, lines, layers, grid, columns })
     }
 
     /// Fills one plane for each layer with the grid's `lines`.
@@ -79,7 +80,7 @@ impl<'a> Resampler<'a> {
             }
 
             // Line by line, so that no block is decoded twice.
-            let (width, stride) = (self.window.len(), self.window.len() * self.layers.len());
+            let (width, stride) = (self.lines.width(), self.lines.width() * self.layers.len());
             sources.resize(under.len() * stride, 0.0);
             for (at, &(source, _)) in under.iter().enumerate() {
                 for (slot, layer) in self.layers.iter().enumerate() {
@@ -109,7 +110,7 @@ impl<'a> Resampler<'a> {
     }
 
     fn read_line(&mut self, layer: &Layer, line: usize, out: &mut [f32]) -> Result<()> {
-        self.lines.read(&self.image.bands[layer.band], line, self.window.start, out)?;
+        self.lines.read(layer.band, line, out)?;
         if layer.classes && out.iter().any(|class| class.abs() >= MAX_CLASS) {
             let reason = format!("has a class code of {MAX_CLASS} or more; renumber its classes");
             return Err(Error::Column { name: self.image.stem(), reason });

@@ -85,7 +85,7 @@ impl StackBuilder {
         let mut files: Vec<(Image, Vec<Layer>)> = Vec::new();
         let (mut opened, mut columns) = (HashMap::new(), Vec::new());
         for column in &chosen {
-            let (image, band) = bands[*column];
+            let [image, band] = bands[*column];
             let file = *opened.entry(image).or_insert_with(|| {
                 files.push((images[image].clone(), Vec::new()));
                 files.len() - 1
@@ -132,7 +132,7 @@ fn expand(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Each layer's name, and its image and band.
-fn name_bands(images: &[Image]) -> Result<(Vec<String>, Vec<(usize, usize)>)> {
+fn name_bands(images: &[Image]) -> Result<(Vec<String>, Vec<[usize; 2]>)> {
     let mut uses = HashMap::new();
     for band in images.iter().filter(|image| image.bands.len() > 1).flat_map(|image| &image.bands) {
         *uses.entry(&band.description).or_insert(0) += 1;
@@ -145,7 +145,7 @@ fn name_bands(images: &[Image]) -> Result<(Vec<String>, Vec<(usize, usize)>)> {
                 Some(description) if uses[&band.description] == 1 => description.clone(),
                 _ => format!("{}_{}", image.stem(), number + 1),
             });
-            bands.push((file, number));
+            bands.push([file, number]);
         }
     }
     require_distinct(&names).map(|()| (names, bands))

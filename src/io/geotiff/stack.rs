@@ -19,7 +19,7 @@ use crate::soil::{Cube, Grid, Layout, Survey};
 /// to the area that all cover.
 ///
 /// Opening reads only headers. Each [`read`](Survey::read) decodes the files anew on the caller's
-/// rayon pool, and holds about 12 MB and one row of each file's strips or tiles.
+/// rayon pool, and holds about 12 MB and one row of each file's tiles.
 ///
 /// ```no_run
 /// use soil_pq::io::Stack;
@@ -71,8 +71,9 @@ impl Stack {
     }
 
     fn readers(&self) -> Result<Vec<Reader<'_>>> {
+        let threads = rayon::current_num_threads().div_ceil(self.files.len());
         let open = self.files.iter().map(|(image, layers)| {
-            let resampler = Resampler::open(image, layers, &self.grid, self.nodata)?;
+            let resampler = Resampler::open(image, layers, &self.grid, self.nodata, threads)?;
             Ok((resampler, vec![Vec::new(); layers.len()]))
         });
         open.collect()

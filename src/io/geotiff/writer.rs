@@ -129,8 +129,8 @@ impl GeoTiff {
             return Err(Error::Limit { what: "bands", found, limit });
         }
         let indexed = T::FORMAT == SampleFormat::Uint && size_of::<T>() <= 2 && self.samples() == 1;
-        if !self.palette.is_empty() && !(indexed && self.palette.len() <= 1 << (8 * size_of::<T>()))
-        {
+        let most_colours = if indexed { 1 << (8 * size_of::<T>()) } else { 0 };
+        if self.palette.len() > most_colours {
             let reason = "needs one band of u8 or u16, with a value for each colour";
             return Err(Error::setting("palette", reason));
         }

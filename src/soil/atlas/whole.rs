@@ -65,8 +65,8 @@ impl Atlas {
 
     /// Fills `out` with `width` values for each row from the `first`, which are NaN if it has no data.
     ///
-    /// `put` gets a range of rows and the index's positions of those with data, whose values it
-    /// writes end to end. `before` rows with data precede the first; the count after the last is returned.
+    /// `put` gets each run of rows with data, and their positions in the index. `before` rows with
+    /// data precede the first, and the count after the last is returned.
     fn spread(
         &self,
         (first, mut before): (usize, usize),
@@ -86,17 +86,14 @@ impl Atlas {
             tasks.push((rows, ranks, out));
         }
         first_error(tasks.into_par_iter().with_max_len(1).map(|(rows, ranks, out)| {
-            // Gathered in one loop, many cache misses overlap. The runs then move to their places.
-            let (start, mut packed, mut done) = (rows.start, ranks.len() * width, out.len());
-            put(rows.clone(), positions.get(ranks)?, &mut out[..packed])?;
-            self.sites.runs(rows)?.rev().for_each(|run| {
+            let (start, mut positions, mut done) = (rows.start, positions.get(ranks)?, 0);
+            self.sites.runs(rows)?.try_for_each(|run| {
                 let cells = (run.start - start) * width..(run.end - start) * width;
-                packed -= cells.len();
-                out.copy_within(packed..packed + cells.len(), cells.start);
-                out[cells.end..done].fill(f32::NAN);
-                done = cells.start;
-            });
-            out[..done].fill(f32::NAN);
+                out[std::mem::replace(&mut done, cells.end)..cells.start].fill(f32::NAN);
+                let positions = positions.split_off(..run.len()).ok_or_else(out_of_step)?;
+                put(run, positions, &mut out[cells])
+            })?;
+            out[done..].fill(f32::NAN);
             Ok(())
         }))?;
         Ok(before)
@@ -158,8 +155,7 @@ impl Survey for Atlas {
             chunk.resize(step.min(rows - first) * columns, 0.0);
             before =
                 self.spread((first, before), &mut chunk, columns, 2048, |rows, positions, out| {
-                    for ((row, &position), out) in
-                        self.sites.with_data(rows)?.zip(positions).zip(out.chunks_mut(columns))
+                    for ((row, &position), out) in rows.zip(positions).zip(out.chunks_mut(columns))
                     {
                         let start = position as usize * columns;
                         out.copy_from_slice(
