@@ -58,10 +58,22 @@ fn a_file_without_a_header_asks_for_its_coordinates() {
 }
 
 #[test]
+fn what_looks_like_coordinates_is_no_feature_without_a_header() {
+    let rows = "-96.4986, 41.1651, 12.9\n-96.4987, 41.1652, 12.7\n";
+    for title in ["", "Survey,,\n,,\n", "# Exported by the logger\n"] {
+        let table = parse(&format!("{title}{rows}"));
+        assert_eq!((table.len(), table.names().join(" ")), (2, "3".into()), "{title}");
+    }
+    assert_eq!(parse("0.1234,0.2345,0.3456\n").names().len(), 3);
+}
+
+#[test]
 fn headers_may_be_numbers_or_repeat() {
     assert_eq!(parse("sample,350,351\nA,0.1,0.2\n").names(), ["350", "351"]);
     assert_eq!(parse("Cu,Cu\n1,2\n").names(), ["Cu", "Cu (2)"]);
     assert_eq!(parse("Na\n1\n").names(), ["Na"]);
+    assert_eq!(parse("total organic carbon\n1\n").names(), ["total organic carbon"]);
+    assert_eq!(parse("Cu,depth\n-,-\n1,10 cm\n").values().dim(), (1, 1));
     assert_eq!(parse("clay %,C/N\n%,g/g\n1,2\n").names(), ["clay %", "C/N"]);
 }
 

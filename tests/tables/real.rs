@@ -65,7 +65,7 @@ fn the_other_tables_load_as_they_are() {
     let horizon = read("usgs/Ahorizon_soil").unwrap();
     assert_eq!((horizon.values().dim(), geochem(&horizon).values.ncols()), ((4857, 73), 73));
     for (farm, rows) in [("CalPoly", 3350), ("Sedgwick", 2697), ("UNL", 5823)] {
-        assert_eq!(read(&format!("farms/{farm}")).unwrap().values().dim(), (rows, 5));
+        assert_eq!(read(&format!("farms/{farm}")).unwrap().values().dim(), (rows, 3));
         assert_eq!(
             read(&format!("farms/{farm}_no_outliers")).unwrap().names(),
             ["EC1", "EC2", "Elevation"]

@@ -25,6 +25,7 @@ fn each_refusal_names_its_cause() {
         ("lon,lat,Cu\n46.5,120.5,1\n", "are not longitude and latitude"),
         ("lon,lat,Cu\n8°15'E,46°30'N,1\n", "column lon: \"8°15'E\" is not a coordinate"),
         ("lon,lat,Cu\n8,46,1\n<9,47,2\n", "column lon: \"<9\" is not a coordinate"),
+        ("Cu,Zn\n1,2 mg/kg\n3,4 mg/kg\n", "line 2, column Zn: \"2 mg/kg\" has a unit"),
         ("Cu Zn\n1 2\n", "no cell is a number"),
         ("PK\x03\x04\x14\0\x06\0", "save it as CSV"),
         ("Cu,Zn\n", "no rows"),

@@ -23,6 +23,8 @@ pub struct Frame {
     pub skip: u64,
     /// Whether the first column counts the rows.
     pub counts_rows: bool,
+    /// Without a header, two columns that look like coordinates, in an order that is unknown.
+    pub like_degrees: Vec<usize>,
     /// Summary words that also start rows among the data, and so are data.
     categories: HashSet<String>,
     pub notes: Vec<String>,
@@ -55,7 +57,8 @@ impl Frame {
 
         let numeric = numeric_columns(&sample, width);
         let header = find_header(&sample, width, &numeric);
-        let below = &sample[header.map_or(0, |at| at + 1)..];
+        let titles = || sample.iter().take_while(|row| row.is_title()).count();
+        let below = &sample[header.map_or_else(titles, |at| at + 1)..];
         let is_legend = |row: &&Row| header.is_some() && row.is_legend(&numeric);
         let (legends, data) = below.split_at(below.iter().take_while(is_legend).count());
 
@@ -77,6 +80,7 @@ impl Frame {
             width: width.max(named),
             skip: data.first().map_or(u64::MAX, |row| row.line - 1),
             counts_rows: counts_rows(data) && numeric.len() > 1,
+            like_degrees: header.map_or_else(|| like_degrees(data, &numeric), |_| Vec::new()),
             categories: among_data.filter(|row| row.is_summary()).map(Row::key).collect(),
             notes,
         })
@@ -172,7 +176,10 @@ fn find_header(sample: &[Row], width: usize, numeric: &[usize]) -> Option<usize>
             row.numbers() == 0 && row.cells.contains(&Cell::Word) && row.cells.len() != width
                 || (0..row.cells.len()).any(|at| is_name(at) && purposeful(at))
         };
-        sample.iter().take(first_data + 1).rposition(gives_itself_away)
+        sample
+            .iter()
+            .take(first_data + 1)
+            .rposition(|row| !row.is_title() && gives_itself_away(row))
     })
 }
 
@@ -183,6 +190,19 @@ fn counts_rows(data: &[Row]) -> bool {
     let steps_by_one =
         |pair: &[Cell]| matches!(*pair, [Cell::Number(a), Cell::Number(b)] if b == a + 1.0);
     firsts.len() >= 10 && firsts.windows(2).all(steps_by_one)
+}
+
+/// The only two columns that mostly hold angles to four or more decimals, if they are neighbours.
+fn like_degrees(data: &[Row], numeric: &[usize]) -> Vec<usize> {
+    let is_angle = |row: &Row, at: usize| {
+        matches!(row.cells.get(at), Some(Cell::Number(value)) if value.abs() <= 180.0)
+            && row.texts[at].split_once(['.', ',']).is_some_and(|(_, decimals)| decimals.len() >= 4)
+    };
+    let is_angles =
+        |&at: &usize| 2 * data.iter().filter(|row| is_angle(row, at)).count() > data.len();
+    let columns: Vec<_> = numeric.iter().copied().filter(is_angles).collect();
+    let is_pair = matches!(columns[..], [a, b] if b == a + 1) && numeric.len() > 2;
+    if is_pair { columns } else { Vec::new() }
 }
 
 /// Gives nameless columns their numbers, and tells repeated names apart by them.

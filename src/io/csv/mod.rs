@@ -176,7 +176,7 @@ impl<'a> CsvReader<'a> {
         if !frame.has_header && planner.axes.is_none() {
             notes.push(format!(
                 "there is no header, so the columns are named 1 to {}; which two, if any, are \
-                 coordinates? Name them with `coordinates`, or they count as features",
+                 coordinates? Name them with `coordinates`",
                 plan.len()
             ));
         }

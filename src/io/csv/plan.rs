@@ -5,6 +5,7 @@ use super::cell::Decimal;
 use super::census::Census;
 use super::frame::Frame;
 use super::naming::Purpose;
+use super::row::is_amount;
 use crate::error::{Error, Result};
 use crate::soil::{find_column, find_columns};
 
@@ -108,9 +109,20 @@ impl<'a> Planner<'a> {
     /// Fails at the first cell that `plan` cannot read for certain. Returns notes for the user.
     pub fn check(&self, plan: &[Usage], seen: &[Census]) -> Result<Vec<String>> {
         let (mut notes, usual) = (Vec::new(), self.decimal.or(self.file_decimal(seen)));
-        for ((name, usage), census) in self.frame.names.iter().zip(plan).zip(seen) {
+        let columns = self.frame.names.iter().zip(&self.wishes);
+        for (((name, &wish), usage), census) in columns.zip(plan).zip(seen) {
             let Some(decimal) = usage.decimal else { continue };
             if !usage.feature && usage.axis.is_none() {
+                if let Some(word) = census
+                    .word
+                    .as_ref()
+                    .filter(|word| wish == Wish::Either && is_amount(&word.text))
+                {
+                    return Err(word.error(
+                        name,
+                        "has a unit; move it to the header, or leave the column out",
+                    ));
+                }
                 if let Some(word) =
                     census.word.as_ref().filter(|_| usage.text && census.numbers > 0)
                 {
@@ -178,6 +190,7 @@ fn purposes(frame: &Frame) -> Vec<Option<Purpose>> {
             beside.contains(&Some(Purpose::Letter(1 - axis))).then_some(Purpose::Plane(axis))
         }
         None if frame.has_header && frame.unnamed[column] => Some(Purpose::Remark),
+        None if frame.like_degrees.contains(&column) => Some(Purpose::Remark),
         known => known,
     };
     let mut purposes: Vec<_> = (0..named.len()).map(purpose).collect();

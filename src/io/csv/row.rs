@@ -27,6 +27,21 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
+fn is_unit(text: &str) -> bool {
+    let is_ratio = text.contains(['%', '/']) && !text.contains(['(', '[', '#']);
+    is_among(&text.to_lowercase(), UNITS)
+        || text.starts_with(['(', '[', '°'])
+        || is_ratio && text.len() <= 12 && !text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether `text` is a measurement with its unit, such as `4.5 mg/kg`. `10 cm` rather names a depth.
+pub fn is_amount(text: &str) -> bool {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(0));
+    Cell::guess(number).has_number()
+        && is_unit(unit)
+        && !is_among(&unit.to_lowercase(), "m cm mm g dd")
+}
+
 /// A row that is not blank.
 pub struct Row {
     pub line: u64,
@@ -79,23 +94,14 @@ impl Row {
     }
 
     fn has_units(&self) -> bool {
-        let is_unit = |text: &String| {
-            is_among(&text.to_lowercase(), UNITS)
-                || text.starts_with(['(', '[', '°'])
-                || text.len() <= 12
-                    && !text.starts_with(|c: char| c.is_ascii_digit())
-                    && text.contains(['%', '/'])
-                    && !text.contains(['(', '[', '#'])
-        };
-        let mut cells = self.texts.iter().zip(&self.cells);
-        cells.any(|(text, &cell)| cell == Cell::Word && is_unit(text))
+        self.texts.iter().zip(&self.cells).any(|(text, &cell)| cell == Cell::Word && is_unit(text))
     }
 
     /// Whether the row gives units, methods or limits, not a sample.
     pub fn is_legend(&self, numeric: &[usize]) -> bool {
         let (words, numbers) = self.count(numeric);
         let has_dash = self.texts.iter().any(|text| text == "-");
-        let is_anonymous = self.texts[0].is_empty() && (words > 1 || has_dash);
+        let is_anonymous = matches!(&*self.texts[0], "" | "-") && (words > 1 || has_dash);
         is_among(&self.key(), LEGENDS)
             || numbers == 0 && (words > 0 && self.has_units() || is_anonymous)
     }
@@ -108,6 +114,12 @@ impl Row {
 
     pub fn is_doubtful_summary(&self) -> bool {
         is_among(&self.key(), DOUBTFUL_SUMMARIES)
+    }
+
+    /// Whether the row is prose, or one word that a spreadsheet padded to the table's width.
+    pub fn is_title(&self) -> bool {
+        let is_padded = self.cells.len() > 2 && self.filled().count() == 1;
+        self.cells[0] == Cell::Word && is_padded || self.is_remark() && self.cells.len() == 1
     }
 
     /// Whether the row is a footnote: one cell of prose.

@@ -114,3 +114,35 @@ impl Predictor {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::error::Error;
+    use crate::soil::{Table, Target};
+
+    #[test]
+    fn sound_checksums_over_nonsense_are_damage() {
+        let values = Array2::from_shape_fn((30, 2), |(row, column)| (row * (column + 1)) as f32);
+        let target = Target::classes((0..30).map(|row| ["a", "b"][row / 15])).unwrap();
+        let table = Table::new(["clay", "sand"], values).unwrap();
+        let sound = Predictor::builder().train(&table, &target).unwrap().0;
+        let faults: [fn(&mut Predictor); 6] = [
+            |predictor| predictor.rule.k = 0,
+            |predictor| predictor.features.windows = vec![4_000_001],
+            |predictor| predictor.gains.0.push(1.0),
+            |predictor| predictor.electorate.labels[3] = 2.0,
+            |predictor| predictor.electorate.labels.truncate(5),
+            |predictor| predictor.classes.clear(),
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        for fault in faults {
+            let mut predictor = sound.clone();
+            fault(&mut predictor);
+            predictor.save(&file).unwrap();
+            assert!(matches!(Predictor::load(&file), Err(Error::Damaged { .. })));
+        }
+    }
+}
