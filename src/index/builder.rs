@@ -113,7 +113,12 @@ impl<'a> IndexBuilder<'a> {
     }
 
     /// Trains on a `sample` of `total` checked rows.
-    pub(super) fn train(&self, mut sample: Vec<f32>, columns: usize, total: usize) -> Result<IvfPq> {
+    pub(super) fn train(
+        &self,
+        mut sample: Vec<f32>,
+        columns: usize,
+        total: usize,
+    ) -> Result<IvfPq> {
         if total == 0 {
             return Err(Error::NoRows);
         }

@@ -79,8 +79,8 @@ fn displace(part: &Part, position: usize, query: &mut [f32], rng: &mut Rng) -> R
     let step: Vec<f32> =
         other.iter().zip(&*query).map(|(a, b)| if rng.random() { a - b } else { b - a }).collect();
     let length = step.iter().map(|value| value * value).sum::<f32>().sqrt();
-    let distance = part.lists[part.list_of(position)].radius
-        * rng.random_range(-1.0..2.0_f32).exp2();
+    let distance =
+        part.lists[part.list_of(position)].radius * rng.random_range(-1.0..2.0_f32).exp2();
     let share = (distance / length).min(1.0);
     query.iter_mut().zip(step).for_each(|(value, step)| *value += share * step);
     Ok(())

@@ -22,6 +22,7 @@ mod queue;
 mod reach;
 mod scan;
 mod search;
+mod span;
 mod spill;
 mod streaming;
 mod subset;

@@ -1,18 +1,14 @@
 //! The scan loop: one query through the lists of one part.
 
-use std::ops::Range;
-
 use super::candidates::Candidates;
-use super::part::List;
+use super::part::{List, Part};
 use super::reach::{Calibration, Reach};
 use super::scan::Tables;
+use super::span::{SPAN, Span};
 use super::walk::{Rounding, Stop, Walk};
 use crate::error::Result;
 use crate::quantize::Model;
-use crate::simd::{self, BYTES, Bytes, Lanes};
-
-/// Blocks that are estimated at once. Longer lists take several such spans.
-const SPAN: usize = 16;
+use crate::simd::{self, BYTES, Lanes};
 
 /// How sure a search must be of its hits.
 #[derive(Clone, Copy)]
@@ -24,6 +20,33 @@ pub enum Aim<'a> {
     Bounds(f32),
 }
 
+impl Aim<'_> {
+    /// The reach for `k` hits, once filters have `refused` some rows. Each of those pushes the hits a
+    /// rank deeper, where they are harder to find.
+    #[inline]
+    fn reach(self, k: usize, refused: usize) -> Reach {
+        match self {
+            Self::Miss(miss, known) if refused == 0 => known.reach(k, miss),
+            Self::Miss(miss, known) => {
+                known.reach(k + refused, miss / 2.0).max(known.reach(k, miss / 2.0))
+            }
+            Self::Bounds(_) => Reach::NEAR,
+        }
+    }
+
+    /// How much farther than the k-th best a row of `list` may seem, and still be measured.
+    #[inline]
+    fn margin(self, part: &Part, list: &List, reach: &Reach, rounding: Rounding) -> f32 {
+        match self {
+            _ if part.kept.is_none() => 0.0,
+            Self::Miss(..) => reach.rows * list.error,
+            Self::Bounds(share) => {
+                share * list.worst_error + rounding.of(list.radius + list.worst_error)
+            }
+        }
+    }
+}
+
 /// Buffers that outlive a query, so that it allocates nothing.
 #[derive(Default)]
 pub struct Probe {
@@ -31,7 +54,8 @@ pub struct Probe {
     point: Vec<f32>,
     residual: Vec<f32>,
     pub walk: Walk,
-    stops: Vec<Stop>,
+    /// The lists that true bounds leave open once the walk has ended.
+    open: Vec<Stop>,
     tables: Tables,
 }
 
@@ -51,69 +75,42 @@ impl Probe {
     #[inline(always)]
     pub fn run<L: Lanes>(&mut self, lanes: L, found: &mut Candidates, aim: Aim) -> Result<()> {
         let (part, k) = (found.part, found.request.k);
-        let (model, lists) = (part.model(), &*part.lists);
+        let (model, lists, bounded) = (part.model(), &*part.lists, matches!(aim, Aim::Bounds(_)));
         self.start(lanes, model, found.request.query);
-        self.tables.reset(&model.codebook, matches!(aim, Aim::Bounds(_)));
+        self.tables.reset(&model.codebook, bounded);
+        self.open.clear();
         let rounding = Rounding::new(lanes, &self.point);
-        let mut reach = match aim {
-            Aim::Miss(miss, calibration) => calibration.reach(k, miss),
-            Aim::Bounds(_) => Reach::NEAR,
-        };
+        let (mut reach, mut allowed_for, mut walking) = (aim.reach(k, 0), 0, true);
 
-        let mut refused = 0;
-        let mut sweep: Option<Range<usize>> = None;
-        let mut next = self.walk.pop(lanes, f32::INFINITY);
-        let mut current: Option<Stop> = None;
+        let (mut current, mut next) = (None::<Stop>, self.walk.pop(lanes, f32::INFINITY));
         loop {
             if let Some(stop) = next {
                 part.prefetch_list(stop.list as usize);
             }
             if let Some(stop) = current {
                 let list = &lists[stop.list as usize];
-                let margin = match aim {
-                    _ if part.kept.is_none() => 0.0,
-                    Aim::Miss(..) => reach.rows * list.error,
-                    Aim::Bounds(share) => {
-                        share * list.worst_error + rounding.of(list.radius + list.worst_error)
-                    }
-                };
-                self.visit(lanes, found, stop, list, margin)?;
+                self.visit(lanes, found, stop, list, aim.margin(part, list, &reach, rounding))?;
             }
             if next.is_none() {
                 found.settle(lanes)?;
             }
-            // Each row refused pushes the hits one rank deeper, where they are harder to find.
-            if let Aim::Miss(miss, calibration) = aim
-                && found.refused > refused
-            {
-                refused = found.refused + found.refused / 2;
-                reach = calibration
-                    .reach(k + refused, miss / 2.0)
-                    .max(calibration.reach(k, miss / 2.0));
+            if found.refused > allowed_for {
+                allowed_for = found.refused + found.refused / 2;
+                reach = aim.reach(k, allowed_for);
             }
 
+            let kth = found.shortlist.bound();
             current = next;
-            let bound = found.shortlist.bound();
-            if sweep.is_none() {
-                next = self.walk.next(lanes, &model.tree, &self.point, &reach, bound);
-                if next.is_none() && current.is_none() && matches!(aim, Aim::Bounds(_)) {
-                    self.stops.clear();
-                    self.walk.sweep(
-                        lanes,
-                        part,
-                        &self.point,
-                        bound.sqrt(),
-                        rounding,
-                        &mut self.stops,
-                    );
-                    sweep = Some(0..self.stops.len());
+            next = match walking {
+                true => self.walk.next(lanes, &model.tree, &self.point, &reach, kth),
+                false => next_open(lanes, found, &mut self.open)?,
+            };
+            if current.is_none() && next.is_none() {
+                if !(walking && bounded) {
+                    return Ok(());
                 }
-            }
-            if let Some(left) = &mut sweep {
-                next = next_in_sweep(lanes, found, &self.stops, left)?;
-            }
-            if next.is_none() && current.is_none() {
-                return Ok(());
+                self.walk.sweep(lanes, part, &self.point, kth.sqrt(), rounding, &mut self.open);
+                walking = false;
             }
         }
     }
@@ -140,8 +137,8 @@ impl Probe {
         let ceiling =
             |found: &Candidates| (found.shortlist.bound().sqrt() + margin).powi(2) * 1.0001;
         let positions = list.positions();
-        for first in positions.clone().step_by(SPAN * BYTES) {
-            let rows = (positions.end - first).min(SPAN * BYTES);
+        for first in positions.clone().step_by(SPAN) {
+            let rows = (positions.end - first).min(SPAN);
             let codes = found.part.codes.get(first * bytes..(first + rows) * bytes + BYTES)?;
             let mut span = Span::new(first, rows, codes);
 
@@ -165,112 +162,20 @@ impl Probe {
     }
 }
 
-/// The next of `stops` whose box may hold a hit.
+/// Takes the next of the `open` lists whose box may hold a hit.
 #[inline(always)]
-fn next_in_sweep<L: Lanes>(
-    lanes: L,
-    found: &Candidates,
-    stops: &[Stop],
-    left: &mut Range<usize>,
-) -> Result<Option<Stop>> {
-    let Some(kept) = &found.part.kept else { return Ok(left.next().map(|at| stops[at])) };
+fn next_open<L: Lanes>(lanes: L, found: &Candidates, open: &mut Vec<Stop>) -> Result<Option<Stop>> {
+    let Some(kept) = &found.part.kept else { return Ok(open.pop()) };
     let (query, size) = (found.request.query, 2 * found.request.query.len());
-    for at in left {
-        if let Some(ahead) = stops.get(at + 4) {
-            simd::prefetch(kept.boxes.address(ahead.list as usize * size), 4 * size.min(256));
+    while let Some(stop) = open.pop() {
+        if let [.., later, _, _, _] = open[..] {
+            simd::prefetch(kept.boxes.address(later.list as usize * size), 4 * size.min(256));
         }
-        let start = stops[at].list as usize * size;
+        let start = stop.list as usize * size;
         let (low, high) = kept.boxes.get(start..start + size)?.split_at(query.len());
         if simd::squared_gap(lanes, query, None, low, high) <= found.shortlist.bound() {
-            return Ok(Some(stops[at]));
+            return Ok(Some(stop));
         }
     }
     Ok(None)
-}
-
-/// Up to [`SPAN`] blocks of a list.
-struct Span<'a> {
-    first: usize,
-    rows: usize,
-    codes: &'a [u8],
-    estimates: [[u8; BYTES]; SPAN],
-    /// The rows of each block that have not been offered.
-    left: [u64; SPAN],
-}
-
-impl<'a> Span<'a> {
-    #[inline(always)]
-    fn new(first: usize, rows: usize, codes: &'a [u8]) -> Self {
-        let mut left = [u64::MAX; SPAN];
-        left[(rows - 1) / BYTES] >>= rows.wrapping_neg() % BYTES;
-        Self { first, rows, codes, estimates: [[0; BYTES]; SPAN], left }
-    }
-
-    #[inline(always)]
-    fn blocks(&self) -> usize {
-        self.rows.div_ceil(BYTES)
-    }
-
-    #[inline(always)]
-    fn any_left(&self) -> bool {
-        self.left[..self.blocks()].iter().any(|&left| left != 0)
-    }
-
-    #[inline(always)]
-    fn estimate<L: Lanes>(&mut self, lanes: L, tables: &mut Tables, ceiling: f32) {
-        tables.round(lanes, ceiling);
-        tables.estimate(lanes, self.codes, self.rows, &mut self.estimates);
-    }
-
-    /// The rows of a block that are left and have estimates up to `limit`.
-    #[inline(always)]
-    fn within<L: Lanes>(&self, lanes: L, block: usize, limit: u8) -> u64 {
-        lanes.load_bytes(&self.estimates[block]).at_most(lanes.splat_byte(limit)) & self.left[block]
-    }
-
-    /// The lowest limit that lets `wanted` more rows through, found bit by bit.
-    #[inline(always)]
-    fn limit_for<L: Lanes>(&self, lanes: L, wanted: usize) -> u8 {
-        let mut limit = u8::MAX;
-        for bit in (0..8).rev() {
-            let (lower, mut count) = (limit ^ 1 << bit, 0);
-            for block in 0..self.blocks() {
-                count += self.within(lanes, block, lower).count_ones() as usize;
-            }
-            limit = std::hint::select_unpredictable(count >= wanted.max(1), lower, limit);
-        }
-        limit
-    }
-
-    #[inline(always)]
-    fn offer<L: Lanes>(
-        &mut self,
-        lanes: L,
-        found: &mut Candidates,
-        tables: &Tables,
-        limit: u8,
-    ) -> Result<()> {
-        for block in 0..self.blocks() {
-            let mut chosen = self.within(lanes, block, limit);
-            self.left[block] &= !chosen;
-            while chosen != 0 {
-                let (start, lane) = (block * BYTES, chosen.trailing_zeros() as usize);
-                chosen &= chosen - 1;
-                let position = self.first + start + lane;
-                if !found.allow(position)? {
-                    continue;
-                }
-                if found.part.kept.is_some() {
-                    found.enqueue(position);
-                } else {
-                    let code = &self.codes[start * found.part.code_bytes() + lane..];
-                    found.shortlist.offer(
-                        tables.distance(code, BYTES.min(self.rows - start)),
-                        position as u32,
-                    );
-                }
-            }
-        }
-        Ok(())
-    }
 }

@@ -119,6 +119,7 @@ impl Walk {
     }
 
     /// Ends the walk with every list not yet visited whose ball comes within `radius` of the query.
+    /// Those of the nearest groups come last.
     #[inline(always)]
     pub fn sweep<L: Lanes>(
         &mut self,
@@ -138,7 +139,7 @@ impl Walk {
             }
         }
         let lists = &*part.lists;
-        for (keys, &first) in self.lists.keys().iter().zip(&self.lines) {
+        for (keys, &first) in self.lists.keys().iter().zip(&self.lines).rev() {
             let radius = radius + rounding.of(part.extents[tree.group_of(first as usize)]);
             let mut left = L::Floats::bits(lanes.load(&keys.0).less(lanes.splat(f32::INFINITY)));
             while left != 0 {

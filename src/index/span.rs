@@ -1,0 +1,97 @@
+//! Choosing rows by their estimates.
+
+use super::candidates::Candidates;
+use super::scan::Tables;
+use crate::error::Result;
+use crate::simd::{BYTES, Bytes, Lanes};
+
+/// Rows that are estimated at once. A longer list takes several spans.
+pub const SPAN: usize = 16 * BYTES;
+
+/// Up to [`SPAN`] rows of a list, and their estimates.
+pub struct Span<'a> {
+    first: usize,
+    rows: usize,
+    codes: &'a [u8],
+    estimates: [[u8; BYTES]; SPAN / BYTES],
+    /// The rows of each block that have not been offered.
+    left: [u64; SPAN / BYTES],
+}
+
+impl<'a> Span<'a> {
+    #[inline(always)]
+    pub fn new(first: usize, rows: usize, codes: &'a [u8]) -> Self {
+        let mut left = [u64::MAX; SPAN / BYTES];
+        left[(rows - 1) / BYTES] >>= rows.wrapping_neg() % BYTES;
+        Self { first, rows, codes, estimates: [[0; BYTES]; SPAN / BYTES], left }
+    }
+
+    #[inline(always)]
+    fn blocks(&self) -> usize {
+        self.rows.div_ceil(BYTES)
+    }
+
+    #[inline(always)]
+    pub fn any_left(&self) -> bool {
+        self.left[..self.blocks()].iter().any(|&left| left != 0)
+    }
+
+    #[inline(always)]
+    pub fn estimate<L: Lanes>(&mut self, lanes: L, tables: &mut Tables, ceiling: f32) {
+        tables.round(lanes, ceiling);
+        tables.estimate(lanes, self.codes, self.rows, &mut self.estimates);
+    }
+
+    /// The rows of a block that are left and have estimates up to `limit`.
+    #[inline(always)]
+    fn within<L: Lanes>(&self, lanes: L, block: usize, limit: u8) -> u64 {
+        lanes.load_bytes(&self.estimates[block]).at_most(lanes.splat_byte(limit)) & self.left[block]
+    }
+
+    /// The lowest limit that lets `wanted` more rows through, found bit by bit.
+    #[inline(always)]
+    pub fn limit_for<L: Lanes>(&self, lanes: L, wanted: usize) -> u8 {
+        let mut limit = u8::MAX;
+        for bit in (0..8).rev() {
+            let (lower, mut count) = (limit ^ 1 << bit, 0);
+            for block in 0..self.blocks() {
+                count += self.within(lanes, block, lower).count_ones() as usize;
+            }
+            limit = std::hint::select_unpredictable(count >= wanted.max(1), lower, limit);
+        }
+        limit
+    }
+
+    /// Passes on the rows that are left and have estimates up to `limit`.
+    #[inline(always)]
+    pub fn offer<L: Lanes>(
+        &mut self,
+        lanes: L,
+        found: &mut Candidates,
+        tables: &Tables,
+        limit: u8,
+    ) -> Result<()> {
+        for block in 0..self.blocks() {
+            let mut chosen = self.within(lanes, block, limit);
+            self.left[block] &= !chosen;
+            while chosen != 0 {
+                let (start, lane) = (block * BYTES, chosen.trailing_zeros() as usize);
+                chosen &= chosen - 1;
+                let position = self.first + start + lane;
+                if !found.allow(position)? {
+                    continue;
+                }
+                if found.part.kept.is_some() {
+                    found.enqueue(position);
+                } else {
+                    let code = &self.codes[start * found.part.code_bytes() + lane..];
+                    found.shortlist.offer(
+                        tables.distance(code, BYTES.min(self.rows - start)),
+                        position as u32,
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}
