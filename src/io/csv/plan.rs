@@ -120,7 +120,7 @@ impl<'a> Planner<'a> {
                 {
                     return Err(word.error(
                         name,
-                        "has a unit; move it to the header, or leave the column out",
+                        "is more than a number; remove its unit or sign, or leave the column out",
                     ));
                 }
                 if let Some(word) =

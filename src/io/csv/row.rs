@@ -34,12 +34,15 @@ fn is_unit(text: &str) -> bool {
         || is_ratio && text.len() <= 12 && !text.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// Whether `text` is a measurement with its unit, such as `4.5 mg/kg`. `10 cm` rather names a depth.
+/// Whether `text` is a number in a wrapping, such as `4.5 mg/kg`, `(0.3)` or `12-`.
+///
+/// `10 cm` rather names a depth, and `2a` a class.
 pub fn is_amount(text: &str) -> bool {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(0));
-    Cell::guess(number).has_number()
-        && is_unit(unit)
-        && !is_among(&unit.to_lowercase(), "m cm mm g dd")
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_alphabetic() || c == '°').unwrap_or(0));
+    let is_word = number.ends_with(' ') && unit.len() <= 4;
+    let has_unit = (is_word || unit.len() > 1 && is_unit(unit)) && !is_among(&unit.to_lowercase(), "m cm mm in");
+    has_unit && Cell::guess(number).has_number()
+        || Cell::guess(text.trim_start_matches('(').trim_end_matches([')', '-'])).has_number()
 }
 
 /// A row that is not blank.
