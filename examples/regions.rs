@@ -87,11 +87,11 @@ fn draw_map(taxonomy: &Taxonomy, query: [f64; 4], regions: &[Region], path: &Pat
     let labels = taxonomy.labels()?;
     let mut map = draw::Map::new("Regions with a similar mix of soil classes", taxonomy.layout())?;
     map.paint(|row| colours.get(labels[row] as usize).copied().map(draw::faded));
-    map.outline(query, "", draw::QUERY);
     map.key(draw::QUERY, "query");
     for (region, rank) in regions.iter().zip(1..) {
         map.outline(region.bounds, &format!("{rank}"), draw::HIT);
         map.key(draw::HIT, &format!("{rank}: {:.3} bits", region.divergence));
     }
+    map.outline(query, "", draw::QUERY);
     map.save(path)
 }

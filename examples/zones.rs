@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use common::{Csv, Result, note};
+use common::{Csv, Data, Result, note};
 use soil_pq::soil::{Layout, Score, Variant, Zones, Zoning};
 
 /// Divides a field into management zones, and lists the best and the most common zonings.
@@ -23,9 +23,9 @@ struct Args {
     /// full, diagonal or spherical, then -tied or -untied [default: all six]
     #[arg(long, value_delimiter = ',')]
     variant: Vec<Variant>,
-    /// Starts for each variant and number of zones
-    #[arg(long, default_value_t = 100)]
-    starts: usize,
+    /// Starts for each variant and number of zones [default: 100, or 5 without input]
+    #[arg(long)]
+    starts: Option<usize>,
     /// gaussian or centaurus
     #[arg(long, default_value_t)]
     score: Score,
@@ -46,18 +46,19 @@ fn main() -> ExitCode {
     common::run(|args: Args| {
         args.input.protect([&args.map, &args.labels])?;
         let data = args.input.load()?;
+        let starts = args.starts.unwrap_or(if let Data::Synthetic(_) = data { 5 } else { 100 });
         let zones = Zones::builder()
             .recipe(args.input.recipe(&data, "standard")?)
             .counts(args.zones)
             .variants(if args.variant.is_empty() { Variant::ALL.into() } else { args.variant })
-            .starts(args.starts)
+            .starts(starts)
             .score(args.score)
             .min_points(args.min_points)
             .seed(args.input.seed)
             .progress(common::progress())
             .search(data.survey())?;
         common::report(zones.report());
-        summarise(&zones, args.starts)?;
+        summarise(&zones, starts)?;
 
         if let Some(path) = &args.labels {
             write_labels(zones.best(), data.survey().layout(), path)?;

@@ -7,7 +7,7 @@ use embedded_graphics::primitives::Rectangle;
 use embedded_graphics::text::Alignment;
 
 use super::Result;
-use super::canvas::Canvas;
+use super::canvas::{Canvas, LETTER};
 use super::colour::{Colour, RULE};
 use super::frame::{Axis, Frame, legend};
 
@@ -67,8 +67,15 @@ impl Plot<'_> {
                 canvas.dot(pixel, 9, series.colour);
             }
         }
-        for (x, y, label) in points() {
-            canvas.text(frame.pixel(*x, *y) + Point::new(-6, 8), label, Alignment::Right);
+        let mut written: Vec<Point> = Vec::new();
+        for (x, y, label) in points().filter(|(.., label)| !label.is_empty()) {
+            let at = frame.pixel(*x, *y) + Point::new(-6, 8);
+            let crowds =
+                |other: &Point| (at.x - other.x).abs() < 7 * LETTER && (at.y - other.y).abs() < 13;
+            if !written.iter().any(crowds) {
+                canvas.text(at, label, Alignment::Right);
+                written.push(at);
+            }
         }
         canvas
     }
