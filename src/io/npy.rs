@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files.
 
 use std::fs::File;
-use std::io::Seek;
+use std::io::{Read, Seek};
 use std::path::Path;
 
 use ndarray::Array2;
@@ -24,7 +24,12 @@ pub fn read_npy(path: impl AsRef<Path>) -> Result<Array2<f32>> {
     };
     let mut file = File::open(path).map_err(Error::io(path))?;
     let size = file.metadata().map_err(Error::io(path))?.len();
-    // The library would allocate whatever the header claims.
+    // The library would allocate whatever the file claims, for its header and then for its values.
+    let mut start = [0; 12];
+    if file.read_exact(&mut start).is_err() || start[6] > 1 && start[10..] != [0, 0] {
+        return Err(refuse(&"the header is cut short or over 64 KiB"));
+    }
+    file.rewind().map_err(Error::io(path))?;
     let Header { shape, type_descriptor, .. } =
         Header::from_reader(&mut file).map_err(|error| refuse(&error))?;
     if shape.iter().fold(1, |bytes: u64, &len| bytes.saturating_mul(len as u64)) > size {

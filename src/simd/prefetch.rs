@@ -13,18 +13,15 @@ pub fn prefetch(start: *const u8, len: usize) {
 
 #[inline(always)]
 fn prefetch_line(address: *const u8) {
-    cfg_select! {
-        target_arch = "x86_64" => {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
-        }
-        target_arch = "aarch64" => {
-            // SAFETY: a prefetch never faults and changes nothing that a program can see.
-            unsafe {
-                std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly));
-            }
-        }
-        _ => { let _ = address; }
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
+    // SAFETY: a prefetch never faults, and changes nothing that a program can see.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly));
+    }
+    let _unused_elsewhere = address;
 }
