@@ -101,17 +101,10 @@ fn balancing_finds_rhyolite() {
         2.0 * confusion[[1, 1]] as f64 / (confusion.row(1).sum() + confusion.column(1).sum()) as f64
     };
     assert!((pooled_f1(plain(Preset::Geochem)) - 0.1645).abs() < 0.002);
-    let tuned = || Predictor::builder().recipe(Recipe::builder().preset(Preset::Geochem));
-    println!("unbalanced, defaults: {:.4}", pooled_f1(tuned()));
-    let scores = [Balance::Oversample, Balance::Smote, Balance::Copula, Balance::Undersample].map(
-        |balance| {
-            let scores = [plain(Preset::Geochem), tuned()]
-                .map(|builder| pooled_f1(builder.balance(balance)));
-            println!("{balance:?}, plain and defaults: {scores:.4?}");
-            scores
-        },
-    );
-    assert!(scores[0][0] >= 0.31);
+    let ways = [Balance::Oversample, Balance::Smote, Balance::Copula, Balance::Undersample];
+    let scores = ways.map(|balance| pooled_f1(plain(Preset::Geochem).balance(balance)));
+    println!("rhyolite under {ways:?}: {scores:.4?}");
+    assert!(scores[0] >= 0.31);
 }
 
 #[test]

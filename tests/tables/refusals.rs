@@ -26,7 +26,7 @@ fn each_refusal_names_its_cause() {
         ("lon,lat,Cu\n8°15'E,46°30'N,1\n", "column lon: \"8°15'E\" is not a coordinate"),
         ("lon,lat,Cu\n8,46,1\n<9,47,2\n", "column lon: \"<9\" is not a coordinate"),
         ("Cu,Zn\n1,2 mg/kg\n3,4 mg/kg\n", "line 2, column Zn: \"2 mg/kg\" is more than a number"),
-("Cu,Eh\n1,(20)\n", "line 2, column Eh: \"(20)\" is more than a number"),
+        ("Cu,Eh\n1,(20)\n", "line 2, column Eh: \"(20)\" is more than a number"),
         ("Cu Zn\n1 2\n", "no cell is a number"),
         ("PK\x03\x04\x14\0\x06\0", "save it as CSV"),
         ("Cu,Zn\n", "no rows"),

@@ -38,9 +38,11 @@ fn is_unit(text: &str) -> bool {
 ///
 /// `10 cm` rather names a depth, and `2a` a class.
 pub fn is_amount(text: &str) -> bool {
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_alphabetic() || c == '°').unwrap_or(0));
+    let (number, unit) =
+        text.split_at(text.find(|c: char| c.is_alphabetic() || c == '°').unwrap_or(0));
     let is_word = number.ends_with(' ') && unit.len() <= 4;
-    let has_unit = (is_word || unit.len() > 1 && is_unit(unit)) && !is_among(&unit.to_lowercase(), "m cm mm in");
+    let has_unit = (is_word || unit.len() > 1 && is_unit(unit))
+        && !is_among(&unit.to_lowercase(), "m cm mm in");
     has_unit && Cell::guess(number).has_number()
         || Cell::guess(text.trim_start_matches('(').trim_end_matches([')', '-'])).has_number()
 }
