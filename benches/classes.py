@@ -128,7 +128,7 @@ def regions(folder: str, *boxes: str) -> None:
     latitudes = grid.f + grid.e * (np.arange(len(classes)) + 0.5)
     areas = np.broadcast_to(np.cos(np.radians(latitudes))[:, None], classes.shape)
     print("box,windows_apart,ms,numpy_ms,ratio,mean_bits,numpy_mean_bits")
-    for box, (seconds, *bits) in zip(boxes, ours):
+    for box, (seconds, *bits) in zip(boxes, ours, strict=True):
         west, south, east, north = map(float, box.split(","))
         (left, top), (right, bottom) = np.rint([~grid * (west, north), ~grid * (east, south)])
         query = (int(top), int(left), int(bottom - top), int(right - left))
