@@ -29,6 +29,17 @@ pub use simd::Backend;
 pub use source::{Chunk, Source};
 
 /// Runs the code in the manual as tests.
-#[cfg(doctest)]
-#[doc = concat!(include_str!("../docs/index.md"), include_str!("../docs/scale.md"))]
+#[cfg(all(doctest, feature = "csv", feature = "geotiff", feature = "predict", feature = "zones"))]
+#[doc = concat!(
+    include_str!("../docs/analogs.md"),
+    include_str!("../docs/classes.md"),
+    include_str!("../docs/index.md"),
+    include_str!("../docs/input.md"),
+    include_str!("../docs/prediction.md"),
+    include_str!("../docs/rasters.md"),
+    include_str!("../docs/recipes.md"),
+    include_str!("../docs/regions.md"),
+    include_str!("../docs/scale.md"),
+    include_str!("../docs/zones.md"),
+)]
 struct Manual;

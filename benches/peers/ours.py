@@ -15,7 +15,7 @@ RECALLS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0
 @cache
 def harness() -> Path:
     root = Path(__file__).resolve().parents[2]
-    build = ["cargo", "build", "--quiet", "--release", "--features", "npy", "--example", "harness"]
+    build = ["cargo", "build", "--quiet", "--release", "--all-features", "--example", "harness"]
     subprocess.run([*build, "--target-dir", "target"], cwd=root, check=True)
     return root / "target/release/examples/harness"
 

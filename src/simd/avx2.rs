@@ -80,7 +80,6 @@ impl Floats for F32s {
             Self(both!(_mm256_fmadd_ps, self.0, factor.0, term.0));
         fn min(self, other: Self) -> Self = Self(both!(_mm256_min_ps, self.0, other.0));
         fn max(self, other: Self) -> Self = Self(both!(_mm256_max_ps, self.0, other.0));
-        fn sqrt(self) -> Self = Self(both!(_mm256_sqrt_ps, self.0));
         fn less(self, other: Self) -> Self = Self(both!(_mm256_cmp_ps::<_CMP_LT_OQ>, self.0, other.0));
         fn select(mask: Self, yes: Self, no: Self) -> Self =
             Self(both!(_mm256_blendv_ps, no.0, yes.0, mask.0));

@@ -66,7 +66,6 @@ impl Floats for F32s {
             Self(_mm512_fmadd_ps(self.0, factor.0, term.0));
         fn min(self, other: Self) -> Self = Self(_mm512_min_ps(self.0, other.0));
         fn max(self, other: Self) -> Self = Self(_mm512_max_ps(self.0, other.0));
-        fn sqrt(self) -> Self = Self(_mm512_sqrt_ps(self.0));
         fn less(self, other: Self) -> Mask = Mask(_mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.0, other.0));
         fn select(mask: Mask, yes: Self, no: Self) -> Self =
             Self(_mm512_mask_blend_ps(mask.0, no.0, yes.0));

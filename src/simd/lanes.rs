@@ -47,8 +47,6 @@ pub trait Floats: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = 
     fn mul_add(self, factor: Self, term: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
-    #[cfg_attr(not(feature = "zones"), allow(dead_code))]
-    fn sqrt(self) -> Self;
     fn less(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
     /// Bit `i` is lane `i` of the mask.

@@ -42,7 +42,6 @@ impl Floats for F32s {
         fn mul_add(self, factor: Self, term: Self) -> Self = Self(self.0.mul_add(factor.0, term.0));
         fn min(self, other: Self) -> Self = Self(self.0.fast_min(other.0));
         fn max(self, other: Self) -> Self = Self(self.0.fast_max(other.0));
-        fn sqrt(self) -> Self = Self(self.0.sqrt());
         fn less(self, other: Self) -> f32x16 = self.0.simd_lt(other.0);
         fn select(mask: f32x16, yes: Self, no: Self) -> Self = Self(mask.select(yes.0, no.0));
         fn bits(mask: f32x16) -> u16 = mask.to_bitmask() as u16;
