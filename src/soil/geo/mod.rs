@@ -9,8 +9,10 @@ mod outline;
 mod raster;
 
 pub use area::Area;
+#[cfg(feature = "geotiff")]
+pub(crate) use crs::Definition;
+use crs::EARTH_RADIUS_KM;
 pub use crs::{Crs, Place};
-pub(crate) use crs::{Definition, EARTH_RADIUS_KM};
 pub(crate) use disc::Disc;
 pub use grid::Grid;
 pub use layout::Layout;
