@@ -108,8 +108,8 @@ impl<'a> IndexBuilder<'a> {
     }
 
     /// The shape of the model for `total` rows.
-    pub(super) fn shape_for(&self, total: usize) -> Shape {
-        if self.keep_vectors { self.shape } else { self.shape.for_codes_alone(total) }
+    pub(super) fn shape_for(&self, total: usize, columns: usize) -> Shape {
+        if self.keep_vectors { self.shape } else { self.shape.for_codes_alone(total, columns) }
     }
 
     /// Trains on a `sample` of `total` checked rows.
@@ -123,7 +123,7 @@ impl<'a> IndexBuilder<'a> {
             return Err(Error::NoRows);
         }
         self.metric.scale(&mut sample, columns);
-        self.shape_for(total).train(sample, columns, total, &self.monitor)
+        self.shape_for(total, columns).train(sample, columns, total, &self.monitor)
     }
 
     pub(super) fn part(&self, rows: ArrayView2<f32>) -> Result<Part> {
@@ -138,7 +138,7 @@ impl<'a> IndexBuilder<'a> {
                 first_error(
                     chunks.map(|chunk| self.metric.check(chunk.values(), columns, chunk.first)),
                 )?;
-                self.train(self.shape_for(count).sample(rows, count), columns, count)?
+                self.train(self.shape_for(count, columns).sample(rows, count), columns, count)?
             }
         };
 

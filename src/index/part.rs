@@ -174,17 +174,21 @@ impl Part {
         Ok(())
     }
 
-    /// Starts loading a list's centroid and the codes of its first rows.
+    /// Starts loading what is needed before a list's codes can be: where they are, and what they add to.
     #[inline(always)]
-    pub fn prefetch_list(&self, number: usize) {
-        const MOST: usize = 16 << 10;
-        let (list, bytes) = (&self.lists[number], self.code_bytes());
-        let centroid = self.model().tree.centroid(number);
+    pub fn prefetch_head(&self, list: usize) {
+        let (model, centroid) = (self.model(), self.model().tree.centroid(list));
+        simd::prefetch((&raw const self.lists[list]).cast(), size_of::<List>());
+        simd::prefetch((&raw const model.scales[list]).cast(), 1);
         simd::prefetch(centroid.as_ptr().cast(), size_of_val(centroid));
-        simd::prefetch(
-            self.codes.address(list.start as usize * bytes),
-            MOST.min(list.len as usize * bytes),
-        );
+    }
+
+    /// Starts loading the codes of a list's first rows.
+    #[inline(always)]
+    pub fn prefetch_codes(&self, list: usize) {
+        const MOST: usize = 16 << 10;
+        let (List { start, len, .. }, bytes) = (self.lists[list], self.code_bytes());
+        simd::prefetch(self.codes.address(start as usize * bytes), MOST.min(len as usize * bytes));
     }
 
     pub fn write<'a>(&'a self, writer: &mut Writer<'a>) -> Result<()> {

@@ -85,7 +85,10 @@ impl Probe {
         let (mut current, mut next) = (None::<Stop>, self.walk.pop(lanes, f32::INFINITY));
         loop {
             if let Some(stop) = next {
-                part.prefetch_list(stop.list as usize);
+                part.prefetch_codes(stop.list as usize);
+                if let Some(later) = self.walk.peek(lanes) {
+                    part.prefetch_head(later);
+                }
             }
             if let Some(stop) = current {
                 let list = &lists[stop.list as usize];
@@ -169,6 +172,7 @@ fn next_open<L: Lanes>(lanes: L, found: &Candidates, open: &mut Vec<Stop>) -> Re
     let (query, size) = (found.request.query, 2 * found.request.query.len());
     while let Some(stop) = open.pop() {
         if let [.., later, _, _, _] = open[..] {
+            found.part.prefetch_head(later.list as usize);
             simd::prefetch(kept.boxes.address(later.list as usize * size), 4 * size.min(256));
         }
         let start = stop.list as usize * size;

@@ -48,17 +48,23 @@ impl Queue {
         self.least = if winner < self.least { winner } else { self.least };
     }
 
-    /// Removes the least key, which must be finite, and returns its slot. The first wins a tie.
+    /// The slot of the least key, which must be finite. The first wins a tie.
     #[inline(always)]
-    pub fn pop<L: Lanes>(&mut self, lanes: L) -> usize {
-        let (least, far) = (lanes.splat(self.least), lanes.splat(f32::INFINITY));
-        let mut line = 0;
+    pub fn peek<L: Lanes>(&self, lanes: L) -> usize {
+        let (least, mut line) = (lanes.splat(self.least), 0);
         for (i, winners) in self.winners.iter().enumerate().rev() {
             let lane = Self::first_at(least, lanes.load(&winners.0));
             line = std::hint::select_unpredictable(lane < FLOATS, i * FLOATS + lane, line);
         }
+        line * FLOATS + Self::first_at(least, lanes.load(&self.keys[line].0))
+    }
+
+    /// Removes the key that [`peek`](Self::peek) finds, and returns its slot.
+    #[inline(always)]
+    pub fn pop<L: Lanes>(&mut self, lanes: L) -> usize {
+        let (slot, far) = (self.peek(lanes), lanes.splat(f32::INFINITY));
+        let (line, lane) = (slot / FLOATS, slot % FLOATS);
         let keys = lanes.load(&self.keys[line].0);
-        let lane = Self::first_at(least, keys);
         let keys = Self::with(lanes, keys, lane, far);
         self.keys[line].0 = keys.to_array();
 
@@ -70,7 +76,7 @@ impl Queue {
             least = least.min(lanes.load(&winners.0));
         }
         self.least = least.least();
-        line * FLOATS + lane
+        slot
     }
 
     /// The first lane of `keys` that is no greater than `least`, or 16.

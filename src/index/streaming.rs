@@ -94,7 +94,7 @@ impl IndexBuilder<'_> {
             }
             Ok(())
         })?;
-        let sample = self.shape_for(seen).sample(as_rows(&reservoir, columns), seen);
+        let sample = self.shape_for(seen, columns).sample(as_rows(&reservoir, columns), seen);
         drop(reservoir);
         Ok((self.train(sample, columns, seen)?, seen))
     }

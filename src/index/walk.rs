@@ -85,7 +85,22 @@ impl Walk {
         }
         self.rank += 1;
         let slot = self.lists.pop(lanes);
-        Some(Stop { list: self.lines[slot / FLOATS] + (slot % FLOATS) as u32, distance })
+        Some(Stop { list: self.list_in(slot), distance })
+    }
+
+    /// The list that will come next unless another group is opened first.
+    #[inline(always)]
+    pub fn peek<L: Lanes>(&self, lanes: L) -> Option<usize> {
+        if self.lists.least().is_finite() {
+            Some(self.list_in(self.lists.peek(lanes)) as usize)
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    fn list_in(&self, slot: usize) -> u32 {
+        self.lines[slot / FLOATS] + (slot % FLOATS) as u32
     }
 
     /// The next list that is within reach, when the k-th best row is at the squared distance `kth`.

@@ -38,7 +38,7 @@ pub(crate) struct Shape {
 macro_rules! shape_options {
     () => {
         /// The number of lists, up to 1,048,576; fewer if there are fewer rows. 1 gives plain
-        /// product quantization. By default a list has some 384 rows, or 128 in an index
+        /// product quantization. By default a list has some 384 rows, or 96 in an index
         /// without vectors, up to 65,536 lists.
         pub fn lists(mut self, lists: usize) -> Self {
             self.shape.lists = Some(lists);
@@ -60,7 +60,7 @@ macro_rules! shape_options {
         }
 
         /// How rows are turned. The default is [`Rotation::Pca`](crate::Rotation::Pca) up to 1,024
-        /// columns, and none above.
+        /// columns and none above, or `Opq` up to 128 in an index without vectors.
         pub fn rotation(mut self, rotation: $crate::Rotation) -> Self {
             self.shape.rotation = Some(rotation);
             self
@@ -101,16 +101,17 @@ impl<'a> IvfPqBuilder<'a> {
 const LIST_ROWS: usize = 384;
 const MOST_LISTS: usize = 65_536;
 
-/// Rows that are trained on for each list, and at least.
-const SAMPLE_PER_LIST: usize = 32;
-const LEAST_SAMPLE: usize = 65_536;
+/// Rows that are trained on for each list, and the range of their number.
+const SAMPLE_PER_LIST: usize = 64;
+const LEAST_SAMPLE: usize = 1 << 16;
+const MOST_SAMPLE: usize = 1 << 20;
 
 /// Residuals that the codebook is learned from, for each of its centroids, and the rounds taken.
 const CODEBOOK_ROWS: usize = 2048;
 const CODEBOOK_ROUNDS: usize = 10;
 
 /// The share of the variance within lists that gets a subspace for each component.
-const VARIANCE_CODED: f64 = 0.98;
+const VARIANCE_CODED: f64 = 0.97;
 
 impl Shape {
     pub fn check(&self, columns: usize) -> Result<()> {
@@ -131,19 +132,29 @@ impl Shape {
         self.lists.unwrap_or((total / LIST_ROWS).clamp(1, MOST_LISTS))
     }
 
-    /// Where codes are all there is, lists are a third the size: they leave less to be coded.
-    pub fn for_codes_alone(self, total: usize) -> Self {
-        Self { lists: Some(self.lists(total.saturating_mul(3))), ..self }
+    /// Where codes are all there is, their error matters more than speed. Lists a quarter the size leave
+    /// less to be coded, and the rotation is optimised if that takes little time.
+    pub fn for_codes_alone(self, total: usize, columns: usize) -> Self {
+        let rotation = self.rotation.or((columns <= 128).then_some(Rotation::Opq));
+        Self { lists: Some(self.lists(total.saturating_mul(4))), rotation, ..self }
     }
 
     /// As many of `rows` as it takes to train for `total` rows, in random order.
     pub fn sample(&self, rows: ArrayView2<f32>, total: usize) -> Vec<f32> {
-        let wanted = LEAST_SAMPLE.max(SAMPLE_PER_LIST * self.lists(total));
+        let wanted = (SAMPLE_PER_LIST * self.lists(total))
+            .clamp(LEAST_SAMPLE, MOST_SAMPLE)
+            .max(16 * self.lists(total));
         gather(rows, &cluster::sample(&mut cluster::rng(self.seed, 0), rows.nrows(), wanted))
     }
 
     /// Trains on a [`sample`](Self::sample) of `total` rows.
-    pub fn train(&self, mut sample: Vec<f32>, columns: usize, total: usize, monitor: &Monitor) -> Result<IvfPq> {
+    pub fn train(
+        &self,
+        mut sample: Vec<f32>,
+        columns: usize,
+        total: usize,
+        monitor: &Monitor,
+    ) -> Result<IvfPq> {
         let (centroids, seed) = (self.centroids(), self.seed);
         let lists = self.lists(total).min(sample.len() / columns);
         let origin = mean(&sample, columns);
@@ -159,17 +170,31 @@ impl Shape {
 
         let (basis, bounds) = self.subspaces(&residuals, origin, monitor)?;
         basis.turn(&mut residuals);
-        let codebook = Codebook::train(&residuals, columns, bounds, centroids, CODEBOOK_ROUNDS, seed, monitor)?;
+        let codebook = Codebook::train(
+            &residuals,
+            columns,
+            bounds,
+            centroids,
+            CODEBOOK_ROUNDS,
+            seed,
+            monitor,
+        )?;
         Ok(IvfPq(Arc::new(Model { tree: draft.tree(&basis)?, basis, scales, codebook })))
     }
 
     /// The basis that suits `residuals`, and the bounds of the subspaces in it.
-    fn subspaces(&self, residuals: &[f32], origin: Vec<f32>, monitor: &Monitor) -> Result<(Basis, Vec<usize>)> {
+    fn subspaces(
+        &self,
+        residuals: &[f32],
+        origin: Vec<f32>,
+        monitor: &Monitor,
+    ) -> Result<(Basis, Vec<usize>)> {
         let columns = origin.len();
         // The more columns, the more their errors average out, and the fewer bits each needs.
         let most = columns.min((columns / 2).clamp(32, 64).max(columns / 3));
         let worth_turning = columns <= 1024 && residuals.len() / columns >= 4 * columns;
-        let rotation = self.rotation.unwrap_or(if worth_turning { Rotation::Pca } else { Rotation::None });
+        let rotation =
+            self.rotation.unwrap_or(if worth_turning { Rotation::Pca } else { Rotation::None });
         if rotation == Rotation::None {
             return Ok((Basis::default(), even_bounds(columns, self.subspaces.unwrap_or(most))));
         }

@@ -7,6 +7,7 @@ use super::basis::Basis;
 use crate::cluster::{self, Means, TILE, Tiles, nearest};
 use crate::error::Result;
 use crate::progress::Monitor;
+use crate::simd::plain_squared_distance;
 
 /// Up to this many lists, a second level saves nothing.
 const FLAT: usize = 64;
@@ -40,7 +41,7 @@ impl Draft {
         monitor.report("training lists", 0, 0)?;
         let centres = cluster::kmeans(few, columns, groups, GROUP_ROUNDS, &mut rng(0), monitor)?;
 
-        let (centres, members) = split(rows, columns, &centres);
+        let (centres, members) = split(rows, columns, &chain(&centres, columns));
         let sizes: Vec<usize> = members.iter().map(Vec::len).collect();
         let shares = apportion(lists, &sizes);
         let stage = monitor.stage("training lists", sizes.len())?;
@@ -63,7 +64,8 @@ impl Draft {
         let mut draft = Self { columns, centres, first_list, centroids };
         let tree = draft.tree(&Basis::default())?;
         let chunks = rows.par_chunks(tree.batch() * columns);
-        let assigned: Vec<_> = chunks.flat_map_iter(|rows| tree.assign(&mut rows.to_vec())).collect();
+        let assigned: Vec<_> =
+            chunks.flat_map_iter(|rows| tree.assign(&mut rows.to_vec())).collect();
         let mut means = Means::new(tree.lists(), columns);
         for (row, (list, _)) in rows.chunks(columns).zip(assigned) {
             means.add(list as usize, row);
@@ -82,6 +84,19 @@ impl Draft {
             centroids.into_owned(),
         )
     }
+}
+
+/// `centres` reordered so that each is followed by the nearest one left. A batch of queries runs in the
+/// order of their groups, and then finds more of its lists still in the cache.
+fn chain(centres: &[f32], columns: usize) -> Vec<f32> {
+    let mut centres: Vec<&[f32]> = centres.chunks(columns).collect();
+    for next in 1..centres.len() {
+        let gap =
+            |&other: &usize| plain_squared_distance(centres[next - 1], centres[other]).to_bits();
+        let nearest = (next..centres.len()).min_by_key(gap).unwrap_or(next);
+        centres.swap(next, nearest);
+    }
+    centres.concat()
 }
 
 /// The centres that are nearest to some row, and the rows of each.
