@@ -25,8 +25,12 @@ fn hot_paths(criterion: &mut Criterion) {
             let mut each = queries.as_slice().unwrap().chunks(queries.ncols()).cycle();
             group.bench_function(name, |bencher| bencher.iter(|| search.run(each.next().unwrap())));
         }
-        group.bench_function("encode 1,000 rows", |bencher| bencher.iter(|| pq.encode(queries.view())));
-        group.sample_size(10).bench_function("build", |bencher| bencher.iter(|| Index::builder().build(rows.view())));
+        group.bench_function("encode 1,000 rows", |bencher| {
+            bencher.iter(|| pq.encode(queries.view()))
+        });
+        group.sample_size(10).bench_function("build", |bencher| {
+            bencher.iter(|| Index::builder().build(rows.view()))
+        });
     }
 }
 

@@ -38,14 +38,20 @@ fn stream(source: &Stitched, path: &Path) -> Result<()> {
     // Anonymous resident memory is the heap and every private mapping.
     let peak = AtomicU64::new(0);
     let watch = || {
-        let status = std::fs::read_to_string("/proc/self/status").expect("Linux's account of the process");
-        let kilobytes = status.split("RssAnon:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse().ok());
+        let status =
+            std::fs::read_to_string("/proc/self/status").expect("Linux's account of the process");
+        let kilobytes = status
+            .split("RssAnon:")
+            .nth(1)
+            .and_then(|rest| rest.split_whitespace().next()?.parse().ok());
         peak.fetch_max(kilobytes.expect("RssAnon"), Relaxed);
         std::thread::sleep(std::time::Duration::from_millis(5));
     };
     std::thread::scope(|scope| {
         let builder = Index::builder().keep_vectors(false);
-        let build = scope.spawn(move || time("build_to_file, a row", source.rows, || builder.build_to_file(source, path)));
+        let build = scope.spawn(move || {
+            time("build_to_file, a row", source.rows, || builder.build_to_file(source, path))
+        });
         while !build.is_finished() {
             watch();
         }
@@ -65,7 +71,9 @@ fn operations(source: &Stitched, path: &Path) -> Result<()> {
     let codes = time("ProductQuantizer encode", 1, || pq.encode(rows))?;
     time("ProductQuantizer decode", 1, || pq.decode(codes.view()))?;
     time("reconstruction_error", 1, || pq.reconstruction_error(rows))?;
-    time("DistanceTable search", 1, || pq.distance_table(&[0.0; COLUMNS])?.search(codes.view(), 10))?;
+    time("DistanceTable search", 1, || {
+        pq.distance_table(&[0.0; COLUMNS])?.search(codes.view(), 10)
+    })?;
     let model = time("IvfPq train", 1, || IvfPq::builder().train(rows))?;
     time("IvfPq encode", 1, || model.encode(rows))?;
 
@@ -84,7 +92,9 @@ fn operations(source: &Stitched, path: &Path) -> Result<()> {
     let more = source.draw(2, 20_000);
     let add = |row: usize| index.add(more.slice(s![row..=row, ..]), &[(source.rows + row) as u64]);
     time("add, a row a call", more.nrows(), || (0..more.nrows()).try_for_each(add))?;
-    time("remove, a row a call", 500, || (0..500).try_for_each(|id| index.remove(&[id]).map(drop)))?;
+    time("remove, a row a call", 500, || {
+        (0..500).try_for_each(|id| index.remove(&[id]).map(drop))
+    })?;
     each_query("search after those", &index.search(10), &queries)?;
     time("compact", 1, || index.compact())
 }
@@ -111,9 +121,15 @@ fn searches(state: &str, index: &Index, queries: &Array2<f32>) -> Result<()> {
     for (name, search) in searches {
         each_query(&format!("{state}: {name}"), &search, queries)?;
     }
-    let scanned: Vec<f32> = rare.iter().map(|&id| index.vector(id)).collect::<Result<Vec<_>>>()?.concat();
-    let distance = |row: &[f32]| row.iter().zip(queries.row(0)).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
+    let scanned: Vec<f32> =
+        rare.iter().map(|&id| index.vector(id)).collect::<Result<Vec<_>>>()?.concat();
+    let distance =
+        |row: &[f32]| row.iter().zip(queries.row(0)).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
     let scan = || black_box(&scanned).chunks(COLUMNS).map(distance).fold(f32::MAX, f32::min);
-    time(&format!("{state}: plain loop over those ids"), 100, || Ok((0..100).map(|_| scan()).sum::<f32>()))?;
-    time(&format!("{state}: vector"), 1000, || (0..1000).try_for_each(|id| index.vector(id % index.len() as u64).map(drop)))
+    time(&format!("{state}: plain loop over those ids"), 100, || {
+        Ok((0..100).map(|_| scan()).sum::<f32>())
+    })?;
+    time(&format!("{state}: vector"), 1000, || {
+        (0..1000).try_for_each(|id| index.vector(id % index.len() as u64).map(drop))
+    })
 }

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use soil_pq::io::{read_fvecs, read_npy, write_npy};
+use soil_pq::io::{read_fvecs, read_npy};
 use soil_pq::ndarray::{Array2, s};
 use soil_pq::{Backend, Hit, Index, ProductQuantizer, Quantizer};
 
@@ -52,7 +52,7 @@ enum Command {
     Save { path: PathBuf },
     /// Maps a saved index and answers the first query.
     Open { path: PathBuf },
-    /// Answers the queries, and writes the ids found to an .npy file, padded with -1.
+    /// Answers the queries, and writes k ids for each to a file: little-endian `i64`s, padded with -1.
     Search {
         out: PathBuf,
         #[arg(short, default_value_t = 10)]
@@ -86,7 +86,9 @@ impl State {
         let index = self.index.as_ref().ok_or("there is no index; `build` or `open` one");
         match command {
             Command::Rows { path } => self.rows = read(&path)?,
-            Command::Queries { path } => self.queries = read(&path)?.as_standard_layout().into_owned(),
+            Command::Queries { path } => {
+                self.queries = read(&path)?.as_standard_layout().into_owned()
+            }
             Command::Build { seed, code_bytes } => {
                 self.index = None;
                 let mut builder = Index::builder().seed(seed);
@@ -110,20 +112,31 @@ impl State {
                     search = search.weights(weights);
                 }
                 let hits: Vec<Vec<Hit>> = if single {
-                    let each = queries.outer_iter().map(|query| search.run(query.to_slice().unwrap_or_default()));
+                    let each = queries
+                        .outer_iter()
+                        .map(|query| search.run(query.to_slice().unwrap_or_default()));
                     each.collect::<soil_pq::Result<_>>()?
                 } else {
                     search.run_batch(queries)?
                 };
                 let took = seconds();
-                let id = |(row, rank): (usize, usize)| hits[row].get(rank).map_or(-1, |hit| hit.id as i64);
-                write_npy(out, Array2::from_shape_fn((hits.len(), k), id).view())?;
+                let ids = hits.iter().flat_map(|hits| {
+                    (0..k).map(|rank| hits.get(rank).map_or(-1, |hit| hit.id as i64))
+                });
+                std::fs::write(out, ids.flat_map(i64::to_le_bytes).collect::<Vec<u8>>())?;
                 return Ok(took.to_string());
             }
             Command::Quantize { subspaces, centroids } => {
-                let pq = ProductQuantizer::builder().subspaces(subspaces).centroids(centroids).train(self.rows.view())?;
+                let pq = ProductQuantizer::builder()
+                    .subspaces(subspaces)
+                    .centroids(centroids)
+                    .train(self.rows.view())?;
                 pq.encode(self.rows.view())?;
-                return Ok(format!("{}\t{}", seconds(), pq.reconstruction_error(self.rows.view())?));
+                return Ok(format!(
+                    "{}\t{}",
+                    seconds(),
+                    pq.reconstruction_error(self.rows.view())?
+                ));
             }
         }
         Ok(seconds().to_string())
@@ -131,7 +144,11 @@ impl State {
 }
 
 fn read(path: &Path) -> soil_pq::Result<Array2<f32>> {
-    if path.extension().is_some_and(|ending| ending == "fvecs") { read_fvecs(path) } else { read_npy(path) }
+    if path.extension().is_some_and(|ending| ending == "fvecs") {
+        read_fvecs(path)
+    } else {
+        read_npy(path)
+    }
 }
 
 fn serve() -> Result<()> {
@@ -150,5 +167,7 @@ fn serve() -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    serve().inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    serve()
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

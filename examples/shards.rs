@@ -47,7 +47,11 @@ fn run(step: Step) -> Result<()> {
         Step::Encode { model, rows, shard, first_id } => {
             let rows = read_npy(rows)?;
             let ids: Vec<u64> = (u64::from(first_id)..).take(rows.nrows()).collect();
-            Index::builder().quantizer(IvfPq::load(model)?).ids(&ids).build(rows.view())?.save(shard)
+            Index::builder()
+                .quantizer(IvfPq::load(model)?)
+                .ids(&ids)
+                .build(rows.view())?
+                .save(shard)
         }
         Step::Merge { index, shards } => {
             // SAFETY: the shards are finished, and saving never changes a file in place.
@@ -59,5 +63,7 @@ fn run(step: Step) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    run(Step::parse()).inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    run(Step::parse())
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -24,7 +24,7 @@ class Ours:
     """One process, which holds a set's queries."""
 
     def __init__(self, data: Set, scratch: Path) -> None:
-        self.out = scratch / "ids.npy"
+        self.out = scratch / "ids"
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(harness(), stdin=pipe, stdout=pipe, text=True)
         self.ask("queries", data.query_path)
@@ -50,7 +50,7 @@ class Ours:
             words = [f"-k{job.k}", f"--first={job.queries}", f"--threads={job.threads}"]
             words += ["--single"] * job.single + ["--backend=avx2"] * job.avx2
             seconds = self.ask("search", self.out, f"--recall={recall}", *words, *options)[0]
-            return seconds, np.load(self.out)
+            return seconds, np.fromfile(self.out, dtype="<i8").reshape(-1, job.k)
 
         return Setting(f"recall({recall})", run)
 

@@ -20,8 +20,12 @@ pub struct Stitched {
 impl Stitched {
     pub fn new(rows: usize) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-        let mut normal = |shape| Array2::from_shape_simple_fn(shape, || rng.sample::<f32, _>(StandardNormal));
-        Self { pool: normal((POOL, 4)).dot(&normal((4, PIECE))) + normal((POOL, PIECE)) * 0.1, rows }
+        let mut normal =
+            |shape| Array2::from_shape_simple_fn(shape, || rng.sample::<f32, _>(StandardNormal));
+        Self {
+            pool: normal((POOL, 4)).dot(&normal((4, PIECE))) + normal((POOL, PIECE)) * 0.1,
+            rows,
+        }
     }
 
     /// `rows` rows, which depend on `seed`.
@@ -36,7 +40,10 @@ impl Stitched {
 impl Source for Stitched {
     fn read(&self, visit: &mut dyn FnMut(Chunk<'_>) -> Result<()>) -> Result<()> {
         (0..self.rows).step_by(CHUNK).try_for_each(|first| {
-            visit(Chunk { rows: self.draw(first as u64, CHUNK.min(self.rows - first)).view(), ids: None })
+            visit(Chunk {
+                rows: self.draw(first as u64, CHUNK.min(self.rows - first)).view(),
+                ids: None,
+            })
         })
     }
 }

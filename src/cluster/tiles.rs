@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::simd::{FLOATS, Floats, Lanes};
+use crate::simd::{self, FLOATS, Floats, Lanes};
 
 /// Rows in a tile.
 pub const TILE: usize = 4 * FLOATS;
@@ -27,17 +27,27 @@ impl Column {
     }
 }
 
-/// Writes up to [`TILE`] rows into `tile`. Lanes past the last row keep what they held.
+/// Writes up to [`TILE`] rows into `tile`. Lanes past the last row hold finite values of no meaning.
 #[inline]
 pub fn fill_tile<'a>(tile: &mut [Column], rows: impl IntoIterator<Item = &'a [f32]>) {
-    for (lane, row) in (0..TILE).zip(rows) {
-        for (column, &value) in tile.iter_mut().zip(row) {
-            column.0[lane] = value;
+    let (fours, rest) = tile.as_chunks_mut::<4>();
+    let mut rows = rows.into_iter();
+    for lane in (0..TILE).step_by(4) {
+        let Some(a) = rows.next() else { return };
+        let [b, c, d] = std::array::from_fn(|_| rows.next().unwrap_or(a));
+        let [a, b, c, d] = [a, b, c, d].map(<[f32]>::as_chunks::<4>);
+        for ((((columns, a), b), c), d) in fours.iter_mut().zip(a.0).zip(b.0).zip(c.0).zip(d.0) {
+            for (column, values) in columns.iter_mut().zip(simd::transpose([*a, *b, *c, *d])) {
+                column.0[lane..lane + 4].copy_from_slice(&values);
+            }
+        }
+        for (j, column) in rest.iter_mut().enumerate() {
+            column.0[lane..lane + 4].copy_from_slice(&[a.1[j], b.1[j], c.1[j], d.1[j]]);
         }
     }
 }
 
-/// Rows in tiles, the last of which is padded with zeros.
+/// Rows in tiles, the last of which is padded.
 pub struct Tiles {
     values: Vec<Column>,
     rows: usize,

@@ -161,8 +161,8 @@ fn reach_for(needs: &[Reach], miss: f32) -> Reach {
     };
     Reach {
         lists: cut(0.7, |need| need.lists),
-        groups: cut(0.1, |need| need.groups),
-        rows: cut(0.2, |need| need.rows),
+        groups: cut(0.08, |need| need.groups),
+        rows: cut(0.22, |need| need.rows),
     }
 }
 
@@ -181,7 +181,7 @@ impl Kernel for Rehearsal<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Self::Output {
         let Self { probe, model, query, homes } = self;
-        let point = probe.start(lanes, model, query).to_vec();
+        let point = probe.start(lanes, model, query, None).to_vec();
         let mut farthest: f32 = 0.0;
         for &home in homes {
             farthest =

@@ -10,6 +10,8 @@ use crate::simd::{self, Lanes};
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub query: &'a [f32],
+    /// The query in the part's basis, if that has been worked out already.
+    pub point: Option<&'a [f32]>,
     pub k: usize,
     /// The squared distance past which no row is wanted.
     pub bound: f32,
@@ -20,7 +22,15 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn plain(query: &'a [f32], k: usize) -> Self {
-        Self { query, k, bound: f32::INFINITY, weights: None, subset: None, filter: None }
+        Self {
+            query,
+            point: None,
+            k,
+            bound: f32::INFINITY,
+            weights: None,
+            subset: None,
+            filter: None,
+        }
     }
 
     /// The squared distance from the query to `row`.
@@ -33,13 +43,21 @@ impl<'a> Request<'a> {
     }
 }
 
+/// Rows that have yet to be measured.
+#[derive(Default)]
+pub struct Waiting {
+    /// On their way from memory.
+    loading: Vec<u32>,
+    /// Long shots, each with the least distance that it may have.
+    put_off: Vec<(u32, f32)>,
+}
+
 /// The rows of a part that are in the running.
 pub struct Candidates<'a> {
     pub part: &'a Part,
     pub request: Request<'a>,
     pub shortlist: &'a mut Shortlist,
-    /// Rows that are on their way from memory.
-    pending: &'a mut Vec<u32>,
+    waiting: &'a mut Waiting,
     /// Whether any row can be turned away.
     guarded: bool,
     /// How many have been.
@@ -52,13 +70,14 @@ impl<'a> Candidates<'a> {
         part: &'a Part,
         request: Request<'a>,
         shortlist: &'a mut Shortlist,
-        pending: &'a mut Vec<u32>,
+        waiting: &'a mut Waiting,
     ) -> Self {
         shortlist.reset(request.k, request.bound);
-        pending.clear();
+        waiting.loading.clear();
+        waiting.put_off.clear();
         let guarded =
             part.removed.count() > 0 || request.subset.is_some() || request.filter.is_some();
-        Self { part, request, shortlist, pending, guarded, refused: 0 }
+        Self { part, request, shortlist, waiting, guarded, refused: 0 }
     }
 
     /// Whether a row may be a hit. Ask once a row: this calls the user's predicate.
@@ -88,10 +107,31 @@ impl<'a> Candidates<'a> {
             let columns = self.request.query.len();
             simd::prefetch(
                 kept.vectors.address(position * columns),
-                4 * columns.clamp(simd::FLOATS, 256),
+                4 * columns.clamp(simd::FLOATS, 1024),
             );
-            self.pending.push(position as u32);
+            self.waiting.loading.push(position as u32);
         }
+    }
+
+    /// Leaves a row until the end, when the hits will mostly be nearer than it can be.
+    #[inline(always)]
+    pub fn put_off(&mut self, position: usize, least: f32) {
+        self.waiting.put_off.push((position as u32, least));
+    }
+
+    /// Measures the rows put off that may still be hits.
+    #[inline(always)]
+    pub fn finish<L: Lanes>(&mut self, lanes: L) -> Result<()> {
+        let kth = self.shortlist.bound().sqrt();
+        while let Some((position, least)) = self.waiting.put_off.pop() {
+            if least <= kth {
+                self.enqueue(position as usize);
+            }
+            if self.waiting.loading.len() == 32 {
+                self.settle(lanes)?;
+            }
+        }
+        self.settle(lanes)
     }
 
     /// Measures the rows enqueued.
@@ -99,7 +139,7 @@ impl<'a> Candidates<'a> {
     pub fn settle<L: Lanes>(&mut self, lanes: L) -> Result<()> {
         if let Some(kept) = &self.part.kept {
             let columns = self.request.query.len();
-            for &position in self.pending.iter() {
+            for &position in self.waiting.loading.iter() {
                 let start = position as usize * columns;
                 let squared =
                     self.request.measure(lanes, kept.vectors.get(start..start + columns)?);
@@ -107,7 +147,7 @@ impl<'a> Candidates<'a> {
                     simd::prefetch(self.part.ids.by_position.address(position as usize), 1);
                 }
             }
-            self.pending.clear();
+            self.waiting.loading.clear();
         }
         self.shortlist.tighten();
         Ok(())

@@ -186,7 +186,7 @@ impl Part {
     /// Starts loading the codes of a list's first rows.
     #[inline(always)]
     pub fn prefetch_codes(&self, list: usize) {
-        const MOST: usize = 16 << 10;
+        const MOST: usize = 32 << 10;
         let (List { start, len, .. }, bytes) = (self.lists[list], self.code_bytes());
         simd::prefetch(self.codes.address(start as usize * bytes), MOST.min(len as usize * bytes));
     }

@@ -60,12 +60,21 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// Turns the query, and finds its first list.
+    /// Turns the query unless its `point` is known, and finds its first list.
     #[inline(always)]
-    pub fn start<L: Lanes>(&mut self, lanes: L, model: &Model, query: &[f32]) -> &[f32] {
+    pub fn start<L: Lanes>(
+        &mut self,
+        lanes: L,
+        model: &Model,
+        query: &[f32],
+        point: Option<&[f32]>,
+    ) -> &[f32] {
         self.point.resize(query.len(), 0.0);
         self.residual.resize(query.len(), 0.0);
-        model.basis.point(lanes, query, &mut self.residual, &mut self.point);
+        match point {
+            Some(point) => self.point.copy_from_slice(point),
+            None => model.basis.point(lanes, query, &mut self.residual, &mut self.point),
+        }
         self.walk.start(lanes, &model.tree, &self.point);
         &self.point
     }
@@ -76,7 +85,7 @@ impl Probe {
     pub fn run<L: Lanes>(&mut self, lanes: L, found: &mut Candidates, aim: Aim) -> Result<()> {
         let (part, k) = (found.part, found.request.k);
         let (model, lists, bounded) = (part.model(), &*part.lists, matches!(aim, Aim::Bounds(_)));
-        self.start(lanes, model, found.request.query);
+        self.start(lanes, model, found.request.query, found.request.point);
         self.tables.reset(&model.codebook, bounded);
         self.open.clear();
         let rounding = Rounding::new(lanes, &self.point);
@@ -110,7 +119,7 @@ impl Probe {
             };
             if current.is_none() && next.is_none() {
                 if !(walking && bounded) {
-                    return Ok(());
+                    return found.finish(lanes);
                 }
                 self.walk.sweep(lanes, part, &self.point, kth.sqrt(), rounding, &mut self.open);
                 walking = false;
@@ -150,7 +159,7 @@ impl Probe {
                 span.estimate(lanes, &mut self.tables, stop.distance + list.radius * list.radius);
                 while found.shortlist.bound().is_infinite() && span.any_left() {
                     let limit = span.limit_for(lanes, found.shortlist.lacking() + found.refused);
-                    span.offer(lanes, found, &self.tables, limit)?;
+                    span.offer(lanes, found, &self.tables, limit, margin)?;
                     found.settle(lanes)?;
                 }
             }
@@ -158,7 +167,7 @@ impl Probe {
                 span.estimate(lanes, &mut self.tables, ceiling(found));
                 // The rows of the list before have had this scan's time to arrive.
                 found.settle(lanes)?;
-                span.offer(lanes, found, &self.tables, self.tables.limit(ceiling(found)))?;
+                span.offer(lanes, found, &self.tables, self.tables.limit(ceiling(found)), margin)?;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::added::Added;
-use super::candidates::{Candidates, Request};
+use super::candidates::{Candidates, Request, Waiting};
 use super::direct::{search_boxes, search_few};
 use super::part::Part;
 use super::probe::{Aim, Probe};
@@ -18,7 +18,7 @@ use crate::simd::{self, Kernel, Lanes};
 pub struct Scratch {
     pub probe: Probe,
     pub shortlist: Shortlist,
-    pending: Vec<u32>,
+    waiting: Waiting,
     boxes: Queue,
 }
 
@@ -70,9 +70,9 @@ impl Kernel for PartSearch<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Result<()> {
-        let Self { scratch: Scratch { probe, shortlist, pending, boxes }, part, request, aim } =
+        let Self { scratch: Scratch { probe, shortlist, waiting, boxes }, part, request, aim } =
             self;
-        let mut found = Candidates::new(part, request, shortlist, pending);
+        let mut found = Candidates::new(part, request, shortlist, waiting);
         match (request.subset, &part.kept) {
             (Some(Subset::Few(positions)), _) => search_few(lanes, &mut found, positions),
             (_, Some(kept)) if request.weights.is_some() => {

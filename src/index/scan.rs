@@ -77,6 +77,13 @@ impl Tables {
         ((ceiling - self.base) * self.steps_per_unit + self.slack) as u8
     }
 
+    /// The least distance, not squared, that a code with this estimate may have.
+    #[inline]
+    pub fn least(&self, estimate: u8) -> f32 {
+        (self.base + (f32::from(estimate) - self.slack).max(0.0) / self.steps_per_unit).sqrt()
+            * 0.9999
+    }
+
     /// Estimates `rows` rows, whose blocks are `codes` and are followed by 64 more bytes. Lanes past
     /// the last row get nonsense.
     #[inline(always)]

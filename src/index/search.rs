@@ -119,7 +119,7 @@ impl<'a> Search<'a> {
     pub fn run(&self, query: &[f32]) -> Result<Vec<Hit>> {
         self.check(query.len())?;
         let query = self.prepare(query)?;
-        Scratch::with(|scratch| self.find(scratch, &query, self.k))
+        Scratch::with(|scratch| self.find(scratch, &query, None, self.k))
     }
 
     /// Searches for the rows most like the one with this id, which is itself left out.
@@ -130,7 +130,7 @@ impl<'a> Search<'a> {
         let query = self.index.vector(id)?;
         self.check(query.len())?;
         let mut hits =
-            Scratch::with(|scratch| self.find(scratch, &query, self.k.saturating_add(1)))?;
+            Scratch::with(|scratch| self.find(scratch, &query, None, self.k.saturating_add(1)))?;
         hits.retain(|hit| hit.id != id);
         hits.truncate(self.k);
         Ok(hits)
@@ -146,12 +146,14 @@ impl<'a> Search<'a> {
         self.check(columns)?;
         let rows = Rows::new(queries, 0);
         let queries = self.prepare(rows.values())?;
-        let order = self.index.main.model().order_by_likeness(&queries);
+        let (points, order) = self.index.main.model().arrange(&queries)?;
         let mut found = vec![Vec::new(); order.len()];
         found.par_chunks_mut(8).zip(order.par_chunks(8)).try_for_each(|(found, rows)| {
             Scratch::with(|scratch| {
                 for (hits, row) in found.iter_mut().zip(rows) {
-                    *hits = self.find(scratch, &queries[row * columns..][..columns], self.k)?;
+                    let [query, point] =
+                        [&*queries, &*points].map(|all| &all[row * columns..][..columns]);
+                    *hits = self.find(scratch, query, Some(point), self.k)?;
                 }
                 Ok::<_, Error>(())
             })
@@ -214,7 +216,14 @@ impl<'a> Search<'a> {
     }
 
     /// Searches the main part, then each piece of added rows for anything nearer than its hits.
-    fn find(&self, scratch: &mut Scratch, query: &[f32], k: usize) -> Result<Vec<Hit>> {
+    /// `point` is the query in the main part's basis, if known.
+    fn find(
+        &self,
+        scratch: &mut Scratch,
+        query: &[f32],
+        mut point: Option<&[f32]>,
+        k: usize,
+    ) -> Result<Vec<Hit>> {
         let (index, mut hits) = (self.index, Vec::new());
         let k = k.min(index.len());
         if k == 0 {
@@ -238,6 +247,7 @@ impl<'a> Search<'a> {
             // Squaring undoes the root only to within rounding.
             bound: hits.get(k - 1).map_or(radius, |last| last.distance.min(radius)).powi(2)
                 * (1.0 + 4.0 * f32::EPSILON),
+            point: point.take(),
             weights: self.weights,
             subset: subsets.next(),
             filter: self.filter.as_deref().map(|filter| filter as _),

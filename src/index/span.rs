@@ -62,7 +62,8 @@ impl<'a> Span<'a> {
         limit
     }
 
-    /// Passes on the rows that are left and have estimates up to `limit`.
+    /// Passes on the rows that are left and have estimates up to `limit`. Those that owe it to the
+    /// `margin` for coding error are put off.
     #[inline(always)]
     pub fn offer<L: Lanes>(
         &mut self,
@@ -70,7 +71,9 @@ impl<'a> Span<'a> {
         found: &mut Candidates,
         tables: &Tables,
         limit: u8,
+        margin: f32,
     ) -> Result<()> {
+        let likely = tables.limit(found.shortlist.bound());
         for block in 0..self.blocks() {
             let mut chosen = self.within(lanes, block, limit);
             self.left[block] &= !chosen;
@@ -81,8 +84,11 @@ impl<'a> Span<'a> {
                 if !found.allow(position)? {
                     continue;
                 }
-                if found.part.kept.is_some() {
+                let estimate = self.estimates[block][lane];
+                if found.part.kept.is_some() && estimate <= likely {
                     found.enqueue(position);
+                } else if found.part.kept.is_some() {
+                    found.put_off(position, tables.least(estimate) - margin);
                 } else {
                     let code = &self.codes[start * found.part.code_bytes() + lane..];
                     found.shortlist.offer(

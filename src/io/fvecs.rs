@@ -15,7 +15,8 @@ use crate::input::check_columns;
 /// If the file cannot be read, is empty or cut short, or its rows differ in length.
 pub fn read_fvecs(path: impl AsRef<Path>) -> Result<Array2<f32>> {
     let path = path.as_ref();
-    let (failed, refuse) = (Error::io(path), |reason| Err(Error::Format { path: path.into(), reason }));
+    let (failed, refuse) =
+        (Error::io(path), |reason| Err(Error::Format { path: path.into(), reason }));
     let file = File::open(path).map_err(failed)?;
     let size = file.metadata().map_err(failed)?.len() as usize;
     if size < 8 {
@@ -26,7 +27,9 @@ pub fn read_fvecs(path: impl AsRef<Path>) -> Result<Array2<f32>> {
     reader.read_exact(&mut length).map_err(failed)?;
     let columns = u32::from_le_bytes(length) as usize;
     if check_columns(columns).is_err() || !size.is_multiple_of(4 + 4 * columns) {
-        return refuse(format!("{size} bytes are not whole rows of {columns} values; it is cut short or not an .fvecs file"));
+        return refuse(format!(
+            "{size} bytes are not whole rows of {columns} values; it is cut short or not an .fvecs file"
+        ));
     }
 
     let mut values = vec![0.0; size / (4 + 4 * columns) * columns];

@@ -10,8 +10,8 @@ mod npy;
 
 #[cfg(feature = "csv")]
 pub use self::csv::*;
+pub use fvecs::read_fvecs;
 #[cfg(feature = "geotiff")]
 pub use geotiff::*;
 #[cfg(feature = "npy")]
-pub use npy::{read_npy, write_npy};
-pub use fvecs::read_fvecs;
+pub use npy::read_npy;

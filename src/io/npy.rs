@@ -1,60 +1,91 @@
-//! NumPy's `.npy` files.
+//! NumPy's `.npy` files. The crates that read them need a C compiler, through their Python parser.
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::path::Path;
 
-use ndarray::Array2;
-use ndarray_npy::npy::header::Header;
-use ndarray_npy::{ReadNpyExt, WritableElement, WriteNpyExt};
+use ndarray::{Array2, ShapeBuilder};
 
 use crate::error::{Error, Result};
-use crate::store::write_atomically;
 
-/// Reads a two-dimensional array of `float32`, or of `float64` rounded to it, in either order.
+/// Reads a two-dimensional array of `float32`, or of `float64` rounded to it, in C or Fortran order.
 ///
 /// # Errors
 /// If the file cannot be read, is cut short, or holds another shape or type.
 pub fn read_npy(path: impl AsRef<Path>) -> Result<Array2<f32>> {
     let path = path.as_ref();
-    let refuse = |cause: &dyn std::fmt::Display| {
-        let reason =
-            format!("{cause}; expected a whole .npy file of rows by columns, float32 or float64");
-        Error::Format { path: path.into(), reason }
-    };
-    let mut file = File::open(path).map_err(Error::io(path))?;
-    let size = file.metadata().map_err(Error::io(path))?.len();
-    // The library would allocate whatever the file claims, for its header and then for its values.
-    let mut start = [0; 12];
-    if file.read_exact(&mut start).is_err() || start[6] > 1 && start[10..] != [0, 0] {
-        return Err(refuse(&"the header is cut short or over 64 KiB"));
+    let (failed, refuse) = (Error::io(path), |reason| Error::Format { path: path.into(), reason });
+    let mut file = File::open(path).map_err(failed)?;
+    let mut start = Vec::new();
+    (&mut file).take(1 << 16).read_to_end(&mut start).map_err(failed)?;
+    let (header, first_values) =
+        split(&start).ok_or_else(|| refuse("not a whole .npy file".into()))?;
+    let Header { rows, columns, width, fortran } = Header::parse(header).ok_or_else(|| {
+        refuse(format!(
+            "it holds {}; save rows by columns of float32 or float64",
+            header.trim().replace(char::is_control, " ")
+        ))
+    })?;
+
+    let size = file
+        .metadata()
+        .map_err(failed)?
+        .len()
+        .saturating_sub((start.len() - first_values.len()) as u64);
+    if rows.checked_mul(columns).and_then(|values| values.checked_mul(width))
+        != usize::try_from(size).ok()
+    {
+        return Err(refuse(format!(
+            "{size} bytes of values are not {rows} rows of {columns}; is it cut short?"
+        )));
     }
-    file.rewind().map_err(Error::io(path))?;
-    let Header { shape, type_descriptor, .. } =
-        Header::from_reader(&mut file).map_err(|error| refuse(&error))?;
-    if shape.iter().fold(1, |bytes: u64, &len| bytes.saturating_mul(len as u64)) > size {
-        return Err(refuse(&format_args!("{size} bytes cannot hold the shape {shape:?}")));
+    let (mut values, mut bytes) = (vec![0.0; rows * columns], first_values.chain(file));
+    if width == 4 {
+        bytes.read_exact(bytemuck::cast_slice_mut(&mut values)).map_err(failed)?;
+    } else {
+        for values in values.chunks_mut(8192) {
+            let wide = &mut [0.0_f64; 8192][..values.len()];
+            bytes.read_exact(bytemuck::cast_slice_mut(wide)).map_err(failed)?;
+            values.iter_mut().zip(wide).for_each(|(value, wide)| *value = *wide as f32);
+        }
     }
-    file.rewind().map_err(Error::io(path))?;
-    let read = match type_descriptor.as_string().is_some_and(|name| name.ends_with("f8")) {
-        true => Array2::<f64>::read_npy(file).map(|wide| wide.mapv(|value| value as f32)),
-        false => Array2::read_npy(file),
-    };
-    read.map_err(|error| refuse(&error))
+    Array2::from_shape_vec((rows, columns).set_f(fortran), values)
+        .map_err(|error| refuse(error.to_string()))
 }
 
-/// Writes an array for NumPy to load, replacing any file there all at once.
-///
-/// # Errors
-/// If the file cannot be written.
-pub fn write_npy<T: WritableElement>(
-    path: impl AsRef<Path>,
-    array: ndarray::ArrayView2<T>,
-) -> Result<()> {
-    let path = path.as_ref();
-    write_atomically(path, |file| {
-        array
-            .write_npy(std::io::BufWriter::new(file))
-            .map_err(|error| Error::io(path)(std::io::Error::other(error)))
-    })
+/// The header's text, and the bytes after it.
+fn split(bytes: &[u8]) -> Option<(&str, &[u8])> {
+    let (len, rest) = match *bytes.strip_prefix(b"\x93NUMPY")? {
+        [1, _, a, b, ref rest @ ..] | [2 | 3, _, a, b, 0, 0, ref rest @ ..] => {
+            (u16::from_le_bytes([a, b]), rest)
+        }
+        _ => return None,
+    };
+    let (header, values) = rest.split_at_checked(len.into())?;
+    Some((str::from_utf8(header).ok()?, values))
+}
+
+struct Header {
+    rows: usize,
+    columns: usize,
+    /// The bytes in a value.
+    width: usize,
+    fortran: bool,
+}
+
+impl Header {
+    /// Reads the likes of `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
+    fn parse(text: &str) -> Option<Self> {
+        let text = text.replace(' ', "").replace('"', "'");
+        let after = |key: &str| Some(text.split_once(&format!("'{key}':"))?.1);
+        let shape = after("shape")?.strip_prefix('(')?.split_once(')')?.0;
+        let (rows, columns) = shape.trim_end_matches(',').split_once(',')?;
+        let width = match after("descr")?.get(..5)? {
+            "'<f4'" => 4,
+            "'<f8'" => 8,
+            _ => return None,
+        };
+        let fortran = after("fortran_order")?.starts_with("True");
+        Some(Self { rows: rows.parse().ok()?, columns: columns.parse().ok()?, width, fortran })
+    }
 }

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use nalgebra::DMatrix;
 
+use crate::cluster::{Column, TILE};
 use crate::error::Result;
-use crate::simd::{self, FLOATS, Floats, Kernel, Lanes, Line};
+use crate::simd::{self, Floats, Kernel, Lanes};
 use crate::store::{Reader, Writer};
 
 /// Rows that are multiplied together, so that each part of the matrix is fetched once for all.
@@ -18,8 +19,8 @@ pub struct Basis {
     origin: Vec<f32>,
     /// Orthonormal axes, one after another.
     axes: Vec<f32>,
-    forward: Vec<Line>,
-    backward: Vec<Line>,
+    forward: Vec<Column>,
+    backward: Vec<Column>,
 }
 
 impl Basis {
@@ -30,8 +31,8 @@ impl Basis {
 
     fn from_values(origin: Vec<f32>, axes: Vec<f32>) -> Self {
         let n = origin.len();
-        let forward = lines(n, |output, input| axes[output * n + input]);
-        let backward = lines(n, |output, input| axes[input * n + output]);
+        let forward = strips(n, |output, input| axes[output * n + input]);
+        let backward = strips(n, |output, input| axes[input * n + output]);
         Self { origin, axes, forward, backward }
     }
 
@@ -44,14 +45,19 @@ impl Basis {
         if self.is_identity() {
             return rows.into();
         }
-        let mut points = Vec::with_capacity(rows.len());
-        for rows in rows.chunks(BATCH * self.origin.len()) {
-            let start = points.len();
-            points.extend_from_slice(rows);
-            self.shift(&mut points[start..], -1.0);
-            self.turn(&mut points[start..]);
-        }
+        let mut points = rows.to_vec();
+        self.apply(&mut points);
         points.into()
+    }
+
+    /// Turns rows into points.
+    pub fn apply(&self, rows: &mut [f32]) {
+        for rows in
+            rows.chunks_mut(BATCH * self.origin.len().max(1)).take_while(|_| !self.is_identity())
+        {
+            self.shift(rows, -1.0);
+            self.turn(rows);
+        }
     }
 
     /// Turns points into rows.
@@ -83,7 +89,7 @@ impl Basis {
         }
     }
 
-    fn multiply(&self, matrix: &[Line], rows: &mut [f32]) {
+    fn multiply(&self, matrix: &[Column], rows: &mut [f32]) {
         if !self.is_identity() {
             simd::run(Multiply { matrix, columns: self.origin.len(), rows });
         }
@@ -102,16 +108,16 @@ impl Basis {
     }
 }
 
-/// An `n` by `n` matrix as, for each sixteen outputs, a line an input.
-fn lines(n: usize, entry: impl Fn(usize, usize) -> f32) -> Vec<Line> {
-    let line = |first: usize, input| {
-        Line(std::array::from_fn(|lane| entry((first + lane).min(n - 1), input)))
+/// An `n` by `n` matrix as strips of 64 outputs, each with a column for every input.
+fn strips(n: usize, entry: impl Fn(usize, usize) -> f32) -> Vec<Column> {
+    let column = |first: usize, input| {
+        Column(std::array::from_fn(|lane| entry((first + lane).min(n - 1), input)))
     };
-    (0..n).step_by(FLOATS).flat_map(|first| (0..n).map(move |input| line(first, input))).collect()
+    (0..n).step_by(TILE).flat_map(|first| (0..n).map(move |input| column(first, input))).collect()
 }
 
 struct Multiply<'a> {
-    matrix: &'a [Line],
+    matrix: &'a [Column],
     columns: usize,
     rows: &'a mut [f32],
 }
@@ -129,28 +135,43 @@ impl Kernel for Multiply<'_> {
     }
 }
 
+/// A row's result does not depend on which rows come with it.
 #[inline(always)]
-fn multiply<L: Lanes>(lanes: L, matrix: &[Line], columns: usize, rows: &[f32], out: &mut [f32]) {
-    for (block, lines) in matrix.chunks_exact(columns).enumerate() {
-        let (line_fours, last_lines) = lines.as_chunks::<4>();
-        for (row, out) in rows.chunks_exact(columns).zip(out.chunks_exact_mut(columns)) {
-            // Four sums hide the latency of each.
-            let mut sums = [lanes.splat(0.0); 4];
-            let (value_fours, last_values) = row.as_chunks::<4>();
-            for (lines, values) in line_fours.iter().zip(value_fours) {
-                for i in 0..4 {
-                    sums[i] = lanes.load(&lines[i].0).mul_add(lanes.splat(values[i]), sums[i]);
-                }
-            }
-            for (line, &value) in last_lines.iter().zip(last_values) {
-                sums[0] = lanes.load(&line.0).mul_add(lanes.splat(value), sums[0]);
-            }
-            let sums = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
-            let out = &mut out[block * FLOATS..];
-            match out.first_chunk_mut() {
-                Some(whole) => *whole = sums,
-                None => out.copy_from_slice(&sums[..out.len()]),
+fn multiply<L: Lanes>(lanes: L, matrix: &[Column], columns: usize, rows: &[f32], out: &mut [f32]) {
+    for (strip, first) in matrix.chunks_exact(columns).zip((0..).step_by(TILE)) {
+        let mut done = 0;
+        while L::ROOMY && done + 4 * columns <= rows.len() {
+            multiply_strip::<L, 4>(lanes, strip, first, &rows[done..], &mut out[done..]);
+            done += 4 * columns;
+        }
+        for done in (done..rows.len()).step_by(columns) {
+            multiply_strip::<L, 1>(lanes, strip, first, &rows[done..], &mut out[done..]);
+        }
+    }
+}
+
+/// Writes the outputs from `first` on, for the first `N` rows.
+#[inline(always)]
+fn multiply_strip<L: Lanes, const N: usize>(
+    lanes: L,
+    strip: &[Column],
+    first: usize,
+    rows: &[f32],
+    out: &mut [f32],
+) {
+    let columns = strip.len();
+    let rows: [&[f32]; N] = std::array::from_fn(|n| &rows[n * columns..][..columns]);
+    let mut sums = [[lanes.splat(0.0); 4]; N];
+    for (input, column) in strip.iter().enumerate() {
+        let weights = column.load(lanes);
+        for n in 0..N {
+            for i in 0..4 {
+                sums[n][i] = weights[i].mul_add(lanes.splat(rows[n][input]), sums[n][i]);
             }
         }
+    }
+    let count = TILE.min(columns - first);
+    for (n, sums) in sums.into_iter().enumerate() {
+        out[n * columns + first..][..count].copy_from_slice(&Column::store(sums).0[..count]);
     }
 }

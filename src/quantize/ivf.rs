@@ -9,10 +9,10 @@ use super::basis::Basis;
 use super::quantizer::{
     decode_chunks, encode_chunks, number_size, read_number, save_and_load, write_number,
 };
-use super::{Codebook, IvfPqBuilder, ProductQuantizer, Quantizer, Tree};
+use super::{Codebook, IvfPqBuilder, PROBES, ProductQuantizer, Quantizer, Tree};
 use crate::error::Result;
 use crate::input::cached_rows;
-use crate::store::{Reader, Writer};
+use crate::store::{Reader, SlabMut, Writer};
 
 /// Puts a row in a list of similar rows, and product-quantizes what the list's centroid leaves.
 ///
@@ -66,21 +66,25 @@ impl Model {
         (assigned.iter().zip(errors).map(place).collect(), codes)
     }
 
-    /// The numbers of `rows`, with those that share their nearest groups together.
-    pub fn order_by_likeness(&self, rows: &[f32]) -> Vec<usize> {
+    /// The points for `rows`, and their numbers with those that share their nearest groups together.
+    pub fn arrange(&self, rows: &[f32]) -> Result<(SlabMut<f32>, Vec<usize>)> {
         let columns = self.codebook.columns();
-        let mut order: Vec<usize> = (0..rows.len() / columns).collect();
-        if self.tree.groups() > 1
-            && order.len() > self.tree.groups() {
-            let chunks = rows.par_chunks(cached_rows(columns) * columns);
-            let groups: Vec<_> = chunks
-                .flat_map_iter(|rows| self.tree.nearest_groups(&self.basis.points(rows)))
-                .collect();
-            order.par_sort_unstable_by_key(|&row| {
-                groups[row].iter().fold(0, |key, &group| key << 16 | u64::from(group))
-            });
-        }
-        order
+        let size = cached_rows(columns) * columns;
+        let mut points = SlabMut::zeroed(rows.len())?;
+        let groups = points.par_chunks_mut(size).zip(rows.par_chunks(size)).flat_map_iter(
+            |(points, rows)| {
+                points.copy_from_slice(rows);
+                self.basis.apply(points);
+                self.tree.nearest_groups(points)
+            },
+        );
+        let key = |groups: [u32; PROBES]| {
+            groups.iter().fold(0, |key, &group| key << 16 | u64::from(group))
+        };
+        let keys: Vec<u64> = groups.map(key).collect();
+        let mut order: Vec<usize> = (0..keys.len()).collect();
+        order.par_sort_unstable_by_key(|&row| keys[row]);
+        Ok((points, order))
     }
 
     /// Writes the point for a list and a code to the zeroed `point`, if both are valid.

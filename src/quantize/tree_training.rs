@@ -10,11 +10,11 @@ use crate::progress::Monitor;
 use crate::simd::plain_squared_distance;
 
 /// Up to this many lists, a second level saves nothing.
-const FLAT: usize = 64;
+const FLAT: usize = 256;
 
 /// Rounds of k-means. More of them make searches no faster.
 const GROUP_ROUNDS: usize = 10;
-const LIST_ROUNDS: usize = 4;
+const LIST_ROUNDS: usize = 8;
 
 /// A tree in full precision, before it is turned and rounded.
 pub struct Draft {

@@ -1,10 +1,16 @@
 //! The back end for every CPU, on `wide`: NEON on Arm, SSE2 on baseline x86-64.
 
 use bytemuck::cast;
-use wide::{f32x16, i32x16, u8x16, u8x64, u16x32, u32x16};
+use wide::{f32x4, f32x16, i32x16, u8x16, u8x64, u16x32, u32x16};
 
 use super::lanes::{arithmetic, inlined};
 use super::{BYTES, Bytes, FLOATS, Floats, Lanes};
+
+/// Swaps the rows and columns of a square. Every CPU's baseline is as good as its best at this.
+#[inline(always)]
+pub fn transpose(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
+    cast(f32x4::transpose(cast(square)))
+}
 
 #[derive(Clone, Copy)]
 pub struct Portable;

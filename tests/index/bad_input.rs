@@ -59,8 +59,14 @@ fn empty_input_is_refused() {
 #[test]
 fn input_past_a_limit_is_refused_before_it_is_read() {
     let one = Array2::<f32>::zeros((1, 1));
-    all_refuse(one.broadcast((1 << 30, 16_385)).unwrap(), "16385 columns is past the limit of 16384");
-    assert_fails(Index::builder().build(one.broadcast((5_000_000_000, 2)).unwrap()), "limit of 4000000000");
+    all_refuse(
+        one.broadcast((1 << 30, 16_385)).unwrap(),
+        "16385 columns is past the limit of 16384",
+    );
+    assert_fails(
+        Index::builder().build(one.broadcast((5_000_000_000, 2)).unwrap()),
+        "limit of 4000000000",
+    );
     assert_fails(Index::builder().lists(usize::MAX).build(one.view()), "lists is past the limit");
 }
 
@@ -137,10 +143,16 @@ fn wrong_options_are_named() {
     assert_fails(builder().lists(0).build(rows), "`lists`");
     assert_fails(builder().ids(&[1, 2]).build(rows), "expected 100 ids but found 2");
     assert_fails(builder().ids(&[9; 100]).build(rows), "id 9 is used twice");
-    assert_fails(builder().metric(Metric::Cosine).build(Array2::zeros((2, 2)).view()), "row 0 is all zeros");
+    assert_fails(
+        builder().metric(Metric::Cosine).build(Array2::zeros((2, 2)).view()),
+        "row 0 is all zeros",
+    );
 
     let index = builder().build(rows).unwrap();
-    assert_fails(builder().quantizer(index.quantizer().clone()).lists(2).build(rows), "leave those unset");
+    assert_fails(
+        builder().quantizer(index.quantizer().clone()).lists(2).build(rows),
+        "leave those unset",
+    );
     assert_fails(index.search(1).run(&[0.0; 4]), "expected 3 columns but found 4");
     assert_fails(index.search(1).recall(95.0).run(&[0.0; 3]), "`recall` is 95");
     assert_fails(index.within(f32::NAN).run(&[0.0; 3]), "`radius`");

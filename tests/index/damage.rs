@@ -8,7 +8,8 @@ use crate::support::*;
 /// A file of a few chunks with every kind of section in use.
 fn small_file(path: &Path) -> Vec<u8> {
     let rows = whole_numbers(1, 620, 2);
-    let mut index = Index::builder().lists(2).build(rows.slice(soil_pq::ndarray::s![..100, ..])).unwrap();
+    let mut index =
+        Index::builder().lists(2).build(rows.slice(soil_pq::ndarray::s![..100, ..])).unwrap();
     index.add(rows.view(), &Vec::from_iter(100..720)).unwrap();
     index.add(whole_numbers(2, 2, 2).view(), &[800, 801]).unwrap();
     index.remove(&[3, 300]).unwrap();
@@ -75,7 +76,9 @@ fn nonsense_under_right_checksums_never_panics() {
     let path = folder.path().join("index");
     let whole = small_file(&path);
     let mut opened = 0;
-    for (at, &word) in (0..whole.len()).step_by(4).zip([u32::MAX, 0, 0x7f7f_ffff, 1, 0xff80_0000].iter().cycle()) {
+    for (at, &word) in
+        (0..whole.len()).step_by(4).zip([u32::MAX, 0, 0x7f7f_ffff, 1, 0xff80_0000].iter().cycle())
+    {
         let mut bytes = whole.clone();
         bytes[at..at + 4].copy_from_slice(&word.to_le_bytes());
         seal(&mut bytes);

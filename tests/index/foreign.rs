@@ -24,28 +24,32 @@ fn fvecs_are_read_whole_or_refused() {
 #[test]
 #[cfg(feature = "npy")]
 fn npy_is_read_in_either_width_and_order() {
-    use soil_pq::io::{read_npy, write_npy};
     let folder = tempfile::tempdir().unwrap();
-    let (path, rows) =
-        (folder.path().join("rows.npy"), array![[1.5_f32, -2.0, 3.0], [4.0, 5.0, 6.0]]);
-    write_npy(&path, rows.t()).unwrap();
-    assert_eq!(read_npy(&path).unwrap(), rows.t());
-    write_npy(&path, rows.mapv(f64::from).view()).unwrap();
-    assert_eq!(read_npy(&path).unwrap(), rows);
+    let read = |bytes: &[u8]| {
+        fs::write(folder.path().join("rows.npy"), bytes).unwrap();
+        soil_pq::io::read_npy(folder.path().join("rows.npy"))
+    };
+    let file = |kind: &str, fortran: &str, shape: &str, values: &[u8]| {
+        let header =
+            format!("{{'descr': '{kind}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
+        [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), values].concat()
+    };
+    let narrow = bytemuck::cast_slice(&[1.5_f32, -2.0, 3.0, 4.0, 5.0, 6.0]);
+    let whole = file("<f4", "False", "(2, 3)", narrow);
+    assert_eq!(read(&whole).unwrap(), array![[1.5, -2.0, 3.0], [4.0, 5.0, 6.0]]);
+    let wide: Vec<f64> = (0..30_000).map(f64::from).collect();
+    let rows = read(&file("<f8", "True", "(10000, 3)", bytemuck::cast_slice(&wide))).unwrap();
+    assert_eq!(rows.row(9999), array![9999.0, 19_999.0, 29_999.0]);
 
-    let whole = fs::read(&path).unwrap();
-    for len in 0..whole.len() {
-        fs::write(&path, &whole[..len]).unwrap();
-        assert_fails(read_npy(&path), "rows.npy");
+    (0..whole.len()).for_each(|len| assert_fails(read(&whole[..len]), "rows.npy"));
+    assert_fails(read(&file("<f4", "False", "(2, 300000000000)", narrow)), "cut short");
+    assert_fails(read(b"\x93NUMPY\x02\x00\x76\x00\xff\xff"), "not a whole .npy file");
+    for (kind, shape) in
+        [("<i4", "(2, 3)"), (">f4", "(2, 3)"), ("<f4", "(6,)"), ("<f4", "(1, 2, 3)")]
+    {
+        assert_fails(
+            read(&file(kind, "False", shape, narrow)),
+            "rows by columns of float32 or float64",
+        );
     }
-    // A shape that would take terabytes, in a header of the same length.
-    let header = String::from_utf8_lossy(&whole[10..128])
-        .replace("(2, 3)}", "(2, 300000000000)}")
-        .replacen(&" ".repeat(11), "", 1);
-    fs::write(&path, [&whole[..10], header.as_bytes(), &whole[128..]].concat()).unwrap();
-    assert_fails(read_npy(&path), "rows.npy");
-    fs::write(&path, b"\x93NUMPY\x02\x00\x76\x00\xff\xff").unwrap();
-    assert_fails(read_npy(&path), "over 64 KiB");
-    write_npy(&path, array![[1_i32]].view()).unwrap();
-    assert_fails(read_npy(&path), "float32 or float64");
 }

@@ -37,8 +37,15 @@ fn rotation_lowers_the_error_on_correlated_columns() {
 
 #[test]
 fn uneven_subspaces_put_the_longer_first() {
-    let pq = ProductQuantizer::builder().subspaces(3).centroids(4).train(clumps(2, 50, 7).view()).unwrap();
-    assert_eq!([0, 1, 2, 3].map(|subspace| pq.codebook(subspace).dim()), [(4, 3), (4, 2), (4, 2), (4, 0)]);
+    let pq = ProductQuantizer::builder()
+        .subspaces(3)
+        .centroids(4)
+        .train(clumps(2, 50, 7).view())
+        .unwrap();
+    assert_eq!(
+        [0, 1, 2, 3].map(|subspace| pq.codebook(subspace).dim()),
+        [(4, 3), (4, 2), (4, 2), (4, 0)]
+    );
 }
 
 #[test]
@@ -89,7 +96,8 @@ fn an_index_holds_the_codes_of_a_given_quantizer() {
     let (rows, queries) = with_queries(6, 6000, 10, 20);
     let pq = ProductQuantizer::builder().subspaces(5).centroids(256).train(rows.view()).unwrap();
     let codes = pq.encode(rows.view()).unwrap();
-    let index = Index::builder().quantizer(pq.clone()).keep_vectors(false).build(rows.view()).unwrap();
+    let index =
+        Index::builder().quantizer(pq.clone()).keep_vectors(false).build(rows.view()).unwrap();
     assert_eq!(index.codes().unwrap().1.slice(soil_pq::ndarray::s![.., 1..]), codes);
     for query in slices(&queries) {
         let expected = pq.distance_table(query).unwrap().search(codes.view(), 5).unwrap();

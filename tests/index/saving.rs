@@ -12,7 +12,10 @@ fn index_of(rows: usize) -> Index {
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
-    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+    fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect()
 }
 
 /// Runs the current test again in a shell, after `prelude` and with `TARGET` set.
@@ -94,7 +97,10 @@ fn saving_follows_links_and_keeps_permissions() {
     fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
     symlink(&path, &link).unwrap();
     index_of(11).save(&link).unwrap();
-    assert_eq!((Index::load(&path).unwrap().len(), path.metadata().unwrap().permissions().mode() & 0o777), (11, 0o600));
+    assert_eq!(
+        (Index::load(&path).unwrap().len(), path.metadata().unwrap().permissions().mode() & 0o777),
+        (11, 0o600)
+    );
     assert_fails(index_of(10).save(folder.path()), "not a regular file");
 }
 
@@ -111,7 +117,18 @@ fn a_build_reports_progress_and_if_cancelled_leaves_nothing() {
     drop(counting);
     let mut stages = stages.into_inner().unwrap();
     stages.dedup();
-    assert_eq!(stages, ["sampling", "training lists", "training codes", "encoding", "sorting", "calibrating", "saving"]);
+    assert_eq!(
+        stages,
+        [
+            "sampling",
+            "training lists",
+            "training codes",
+            "encoding",
+            "sorting",
+            "calibrating",
+            "saving"
+        ]
+    );
 
     let total = asked.into_inner();
     for patience in [0, 1, 5, 20, 40, 60, 80, 100, total / 2, total - 1] {

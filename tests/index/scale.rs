@@ -9,7 +9,9 @@ fn a_streamed_build_writes_the_file_of_one_in_memory() {
     let (rows, folder) = (clumps(1, 30_000, 7), tempfile::tempdir().unwrap());
     let (streamed, whole) = (folder.path().join("streamed"), folder.path().join("whole"));
     let ids: Vec<u64> = (0..30_000).map(|row| 1_000_000 - 3 * row).collect();
-    for (keep, metric, ids, size) in [(true, Metric::Cosine, Some(&ids[..]), 777), (false, Metric::Euclidean, None, 1)] {
+    for (keep, metric, ids, size) in
+        [(true, Metric::Cosine, Some(&ids[..]), 777), (false, Metric::Euclidean, None, 1)]
+    {
         let builder = Index::builder().keep_vectors(keep).metric(metric);
         builder.build_to_file(&Chunked(rows.view(), ids, size), &streamed).unwrap();
         let builder = if let Some(ids) = ids { builder.ids(ids) } else { builder };
@@ -21,7 +23,9 @@ fn a_streamed_build_writes_the_file_of_one_in_memory() {
 #[test]
 fn a_stream_is_checked_like_an_array() {
     let (mut rows, folder) = (clumps(2, 500, 3), tempfile::tempdir().unwrap());
-    let build = |rows: &Array2<f32>, ids| Index::builder().build_to_file(&Chunked(rows.view(), ids, 100), folder.path().join("index"));
+    let build = |rows: &Array2<f32>, ids| {
+        Index::builder().build_to_file(&Chunked(rows.view(), ids, 100), folder.path().join("index"))
+    };
     assert_fails(build(&rows, Some(&[4; 500])), "id 4 is used twice");
     rows[[321, 2]] = f32::NAN;
     assert_fails(build(&rows, None), "row 321, column 2");
@@ -38,13 +42,21 @@ fn merged_shards_are_the_whole() {
         let builder = Index::builder().quantizer(model.clone()).keep_vectors(keep);
         let shards = [0..100, 100..100, 100..20_000, 20_000..30_000].map(|range| {
             let path = folder.path().join(format!("{range:?}"));
-            builder.build_to_file(&Chunked(rows.slice(s![range.clone(), ..]), Some(&ids[range]), 4000), &path).unwrap();
+            builder
+                .build_to_file(
+                    &Chunked(rows.slice(s![range.clone(), ..]), Some(&ids[range]), 4000),
+                    &path,
+                )
+                .unwrap();
             mmap(path).unwrap()
         });
         Index::merge(&shards, folder.path().join("merged")).unwrap();
         let merged = Index::load(folder.path().join("merged")).unwrap();
         assert!(merged.codes().unwrap() == builder.build(rows.view()).unwrap().codes().unwrap());
-        assert_eq!(merged.codes().unwrap().1, soil_pq::Quantizer::encode(&model, rows.view()).unwrap());
+        assert_eq!(
+            merged.codes().unwrap().1,
+            soil_pq::Quantizer::encode(&model, rows.view()).unwrap()
+        );
         assert_promise(&merged, queries.view(), 0.01, |search| search);
     }
 }
@@ -61,7 +73,13 @@ fn shards_that_do_not_belong_together_are_refused() {
         (same, "id 0 is used twice"),
     ];
     for (builder, words) in cases {
-        assert_fails(Index::merge(&[first.clone(), builder.build(rows.view()).unwrap()], folder.path().join("merged")), words);
+        assert_fails(
+            Index::merge(
+                &[first.clone(), builder.build(rows.view()).unwrap()],
+                folder.path().join("merged"),
+            ),
+            words,
+        );
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }

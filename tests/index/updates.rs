@@ -12,18 +12,36 @@ const IDS: u64 = 6000;
 #[derive(Clone, Debug)]
 enum Step {
     /// Ids from `first` on, some of which may be in use.
-    Add { first: u64, rows: usize, skip_used: bool },
-    Remove { first: u64, count: u64, stride: usize },
+    Add {
+        first: u64,
+        rows: usize,
+        skip_used: bool,
+    },
+    Remove {
+        first: u64,
+        count: u64,
+        stride: usize,
+    },
     Compact,
-    Reopen { mapped: bool },
+    Reopen {
+        mapped: bool,
+    },
 }
 
 impl Arbitrary for Step {
     fn arbitrary(g: &mut Gen) -> Self {
         let first = u64::from(u16::arbitrary(g)) % IDS;
         match u8::arbitrary(g) % 8 {
-            0..=2 => Self::Add { first, rows: *g.choose(&[0, 1, 40, 300, 700]).unwrap(), skip_used: u8::arbitrary(g) % 4 > 0 },
-            3 => Self::Remove { first, count: *g.choose(&[1, 100, 2000]).unwrap(), stride: *g.choose(&[1, 3]).unwrap() },
+            0..=2 => Self::Add {
+                first,
+                rows: *g.choose(&[0, 1, 40, 300, 700]).unwrap(),
+                skip_used: u8::arbitrary(g) % 4 > 0,
+            },
+            3 => Self::Remove {
+                first,
+                count: *g.choose(&[1, 100, 2000]).unwrap(),
+                stride: *g.choose(&[1, 3]).unwrap(),
+            },
             4 if u8::arbitrary(g) % 4 == 0 => Self::Remove { first: 0, count: 2 * IDS, stride: 1 },
             4 | 5 => Self::Compact,
             _ => Self::Reopen { mapped: bool::arbitrary(g) },
@@ -36,23 +54,36 @@ fn any_history_agrees_with_a_map_of_rows() {
     fn property(steps: Vec<Step>, given_quantizer: bool) {
         let folder = tempfile::tempdir().unwrap();
         let (path, first_rows) = (folder.path().join("index"), whole_numbers(0, 900, COLUMNS));
-        let mut model: BTreeMap<u64, Vec<f32>> = numbered(&first_rows).map(|(id, row)| (id, row.to_vec())).collect();
+        let mut model: BTreeMap<u64, Vec<f32>> =
+            numbered(&first_rows).map(|(id, row)| (id, row.to_vec())).collect();
         let mut index = Index::builder().build(first_rows.view()).unwrap();
         if given_quantizer {
-            index = Index::builder().quantizer(index.quantizer().clone()).build(first_rows.view()).unwrap();
+            index = Index::builder()
+                .quantizer(index.quantizer().clone())
+                .build(first_rows.view())
+                .unwrap();
         }
         for (seed, step) in (1..).zip(steps) {
             match step {
                 Step::Add { first, rows, skip_used } => {
-                    let ids: Vec<u64> = (first..).filter(|id| !(skip_used && model.contains_key(id))).take(rows).collect();
+                    let ids: Vec<u64> = (first..)
+                        .filter(|id| !(skip_used && model.contains_key(id)))
+                        .take(rows)
+                        .collect();
                     let rows = whole_numbers(seed, rows, COLUMNS) + (seed % 3 * 10) as f32;
                     let fresh = ids.iter().all(|id| !model.contains_key(id));
                     assert_eq!(index.add(rows.view(), &ids).is_ok(), fresh);
-                    model.extend(ids.into_iter().zip(slices(&rows).map(<[f32]>::to_vec)).filter(|_| fresh));
+                    model.extend(
+                        ids.into_iter().zip(slices(&rows).map(<[f32]>::to_vec)).filter(|_| fresh),
+                    );
                 }
                 Step::Remove { first, count, stride } => {
-                    let ids: Vec<u64> = (first..first + count).step_by(stride).chain([first]).collect();
-                    assert_eq!(index.remove(&ids).unwrap(), ids.iter().filter_map(|id| model.remove(id)).count());
+                    let ids: Vec<u64> =
+                        (first..first + count).step_by(stride).chain([first]).collect();
+                    assert_eq!(
+                        index.remove(&ids).unwrap(),
+                        ids.iter().filter_map(|id| model.remove(id)).count()
+                    );
                 }
                 Step::Compact => index.compact().unwrap(),
                 Step::Reopen { mapped } => {
@@ -60,7 +91,11 @@ fn any_history_agrees_with_a_map_of_rows() {
                     index = if mapped { mmap(&path) } else { Index::load(&path) }.unwrap();
                 }
             }
-            assert_holds(&index, &model, (whole_numbers(!seed, 1, COLUMNS) + (seed % 2 * 10) as f32).as_slice().unwrap());
+            assert_holds(
+                &index,
+                &model,
+                (whole_numbers(!seed, 1, COLUMNS) + (seed % 2 * 10) as f32).as_slice().unwrap(),
+            );
         }
     }
     check(16, property as fn(_, _));
@@ -69,7 +104,9 @@ fn any_history_agrees_with_a_map_of_rows() {
 fn assert_holds(index: &Index, model: &BTreeMap<u64, Vec<f32>>, query: &[f32]) {
     let mut held = BTreeMap::new();
     let mut gather = |chunk: soil_pq::Chunk| {
-        held.extend(chunk.ids.unwrap().iter().copied().zip(chunk.rows.outer_iter().map(|row| row.to_vec())));
+        held.extend(
+            chunk.ids.unwrap().iter().copied().zip(chunk.rows.outer_iter().map(|row| row.to_vec())),
+        );
         Ok(())
     };
     index.read(&mut gather).unwrap();
@@ -80,9 +117,15 @@ fn assert_holds(index: &Index, model: &BTreeMap<u64, Vec<f32>>, query: &[f32]) {
     let (all, k) = (ranked(rows(), query, None), model.len().min(20));
     assert_eq!(index.search(20).exact().run(query).unwrap(), all[..k]);
     assert_eq!(index.search(20).run(query).unwrap().len(), k);
-    assert_eq!(index.within(5.0).run(query).unwrap(), all[..all.partition_point(|hit| hit.distance <= 5.0)]);
+    assert_eq!(
+        index.within(5.0).run(query).unwrap(),
+        all[..all.partition_point(|hit| hit.distance <= 5.0)]
+    );
     let weights = [1.0, 0.0, 2.0, 1.0, 0.0];
-    assert_eq!(index.search(20).weights(&weights).run(query).unwrap(), ranked(rows(), query, Some(&weights))[..k]);
+    assert_eq!(
+        index.search(20).weights(&weights).run(query).unwrap(),
+        ranked(rows(), query, Some(&weights))[..k]
+    );
     let sevenths: Vec<u64> = (0..2 * IDS).step_by(7).collect();
     let expected: Vec<_> = all.into_iter().filter(|hit| hit.id % 7 == 0).take(3).collect();
     assert_eq!(index.search(3).exact().among(&sevenths).run(query).unwrap(), expected);
