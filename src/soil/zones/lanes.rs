@@ -69,20 +69,14 @@ impl Assignment {
         let before = &self.before.as_flattened()[..zones.len()];
         // Neighbours mostly move alike and would wait for each other, so four stretches take turns.
         let (moved, quarter) = (&self.moved[..self.moves], self.moves / 4);
-        let [a, b, c, d] = [0, 1, 2, 3].map(|stretch| &moved[stretch * quarter..][..quarter]);
-        for (((&a, &b), &c), &d) in a.iter().zip(b).zip(c).zip(d) {
-            for point in [a, b, c, d].map(|point| point as usize) {
+        for step in 0..quarter {
+            for point in [0, 1, 2, 3].map(|stretch| moved[stretch * quarter + step] as usize) {
                 visit(point, before[point], zones[point]);
             }
         }
         for point in moved[4 * quarter..].iter().map(|&point| point as usize) {
             visit(point, before[point], zones[point]);
         }
-    }
-
-    /// How many points the last change moved.
-    pub fn moves(&self) -> usize {
-        self.moves
     }
 
     pub fn zones(&self) -> &[u8] {
@@ -136,7 +130,7 @@ impl<D: Dim, const MOVE: bool> Pass<'_, D, MOVE> {
                         if MOVE {
                             let nearer = distance[v].less(least[v]);
                             chosen[v] = L::Floats::select(nearer, zone, chosen[v]);
-                            least[v] = L::Floats::select(nearer, distance[v], least[v]);
+                            least[v] = distance[v].min(least[v]);
                         } else {
                             least[v] = L::Floats::select(had[v].less(zone), least[v], distance[v]);
                         }

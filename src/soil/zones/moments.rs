@@ -155,28 +155,14 @@ impl<D: Dim, const FULL: bool> Kernel for Update<'_, '_, D, FULL> {
             );
             return;
         }
+        // Adding a move to its flow takes half the work of taking it from one line to another.
         let (lines, flows) = (sums.len() / len, flows.as_mut_slice());
         let table = terms.tables[usize::from(FULL)].as_slice();
-        if assignment.moves() < lines * lines {
-            return assignment.for_each_move(
-                #[inline(always)]
-                |point, from, to| {
-                    for (zone, sign) in [(from, -1), (to, 1)] {
-                        add_blocks(
-                            &mut sums[line(zone) * len..][..len],
-                            &table[point * len..][..len],
-                            sign,
-                        );
-                    }
-                },
-            );
-        }
-        // Adding a move to its flow takes half the work, and with so many that pays for the sweep.
         assignment.for_each_move(
             #[inline(always)]
             |point, from, to| {
-                let (flow, terms) = ((line(from) * lines + line(to)) * len, point * len);
-                add_blocks(&mut flows[flow..flow + len], &table[terms..terms + len], 1);
+                let flow = &mut flows[(line(from) * lines + line(to)) * len..][..len];
+                add_blocks(flow, &table[point * len..][..len], 1);
             },
         );
         for (from, flows) in flows.chunks_exact_mut(lines * len).enumerate() {
