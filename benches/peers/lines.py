@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import faiss
 import numpy as np
@@ -125,7 +126,7 @@ def quantize(bench: Bench) -> None:
 
     def with_faiss(subspaces: int, centroids: int) -> Decoder:
         faiss.omp_set_num_threads(THREADS)
-        pq = faiss.ProductQuantizer(rows.shape[1], subspaces, int(math.log2(centroids)))
+        pq: Any = faiss.ProductQuantizer(rows.shape[1], subspaces, int(math.log2(centroids)))
         pq.train(rows)
         pq.compute_codes(rows)
         return lambda some: pq.decode(pq.compute_codes(some))
