@@ -1,5 +1,7 @@
 //! The hot paths on 200,000 synthetic rows, on each back end.
 
+#![allow(missing_docs, reason = "`criterion_group` makes a public function")]
+
 mod synthetic;
 
 use criterion::{Criterion, criterion_group, criterion_main};
