@@ -144,21 +144,22 @@ impl<'a> Planner<'a> {
                     },
                 ));
             }
-            match (&census.only, &census.ambiguous) {
-                ([Some(a), Some(b)], _) if self.decimal.is_none() => {
+            let unfitting = &census.only[decimal.other() as usize];
+            match (&census.only, unfitting, &census.ambiguous) {
+                ([Some(a), Some(b)], ..) if self.decimal.is_none() => {
                     let (first, later) = if a.line < b.line { (a, b) } else { (b, a) };
                     let (text, line) = (&first.text, first.line);
                     let reason = format!("has another decimal sign than {text:?} on line {line}; use one");
                     return Err(later.error(name, reason));
                 }
-                (only, _) if let Some(cell) = &only[decimal.other() as usize] => {
+                (_, Some(cell), _) => {
                     return Err(cell.error(name, "does not fit the `decimal` that was set"));
                 }
-                ([None, None], Some(cell)) if usual.is_none() && census.has_bare => {
+                ([None, None], _, Some(cell)) if usual.is_none() && census.has_bare => {
                     let reason = "may have a decimal sign or a thousands mark; set `decimal`";
                     return Err(cell.error(name, reason));
                 }
-                ([None, None], Some(cell)) if usual.is_none() => notes.push(format!(
+                ([None, None], _, Some(cell)) if usual.is_none() => notes.push(format!(
                     "in column {name}, {} is read as a decimal; set `decimal` if it is in thousands",
                     cell.text
                 )),
