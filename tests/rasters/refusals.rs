@@ -68,3 +68,15 @@ fn a_cut_or_altered_file_never_panics() {
         }
     }
 }
+
+#[test]
+fn a_line_of_too_many_values_is_refused_before_it_is_allocated() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = Folder::new();
+    let first = source.layer("a.tif", &grid(1 << 20, 1, 0.0, 2.0, 1e-4), |_, _| 1.0);
+    for copy in 0..65 {
+        fs::copy(&first, folder.path().join(format!("{copy}.tif"))).unwrap();
+    }
+    let refusal = Stack::builder().open([folder.path()]).map(drop).unwrap_err().to_string();
+    assert!(refusal.contains("values in one line of the stack"), "{refusal}");
+}

@@ -106,7 +106,13 @@ impl StackBuilder {
                 return Err(Error::setting("coarsen", "cannot be used with `onto`"));
             }
         };
-        let names = chosen.iter().map(|&column| known[column].clone()).collect();
+        let names: Vec<_> = chosen.iter().map(|&column| known[column].clone()).collect();
+        // A chunk has at least one whole line of every layer.
+        crate::input::check_limit(
+            "values in one line of the stack",
+            grid.width.saturating_mul(names.len()),
+            1 << 26,
+        )?;
         Ok(Stack { grid, names, files, columns, nodata: self.nodata, notes })
     }
 }
