@@ -84,13 +84,15 @@ impl Shortlist {
         }
     }
 
-    fn cut(&mut self) {
+    /// Lowers the bound as far as it will go, and returns it.
+    pub fn cut(&mut self) -> f32 {
         if self.k > SMALL && self.entries.len() >= self.k {
             self.bound = squared(*self.entries.select_nth_unstable(self.k - 1).1) * TIE;
         }
         let bound = self.bound;
         self.entries.retain(|&entry| squared(entry) <= bound);
         self.next_cut = self.entries.len() + self.entries.len() / 4;
+        bound
     }
 
     /// The squared distances and positions of the rows kept, nearest first.

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod error;
+mod grouping;
 mod hit;
 mod index;
 mod input;

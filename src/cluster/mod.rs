@@ -9,7 +9,7 @@ mod seeding;
 mod tiles;
 
 pub(crate) use kmeans::{Means, kmeans, mean, refine};
-pub(crate) use nearest::nearest;
+pub(crate) use nearest::{nearest, nearest_loading};
 pub(crate) use random::{Rng, rng, sample};
 pub(crate) use seeding::seed_centroids;
 pub(crate) use tiles::{Column, TILE, Tiles, fill_tile};

@@ -1,5 +1,8 @@
 //! The nearest centroids of each row of a tile.
 
+use std::ops::Range;
+use std::ptr;
+
 use super::{Column, TILE};
 use crate::simd::{self, Floats, Kernel, Lanes};
 
@@ -27,12 +30,22 @@ impl Ranked {
 /// Each row's `N` nearest centroids, nearest first and the lower number first in a tie. Ranks past
 /// the number of centroids have infinite distances.
 pub fn nearest<const N: usize>(tile: &[Column], centroids: &[f32]) -> [Ranked; N] {
-    simd::run(Nearest { tile, centroids })
+    nearest_loading(tile, centroids, ptr::null()..ptr::null())
+}
+
+/// As [`nearest`], and brings up to a tile's worth of memory in `later` into the cache meanwhile.
+pub fn nearest_loading<const N: usize>(
+    tile: &[Column],
+    centroids: &[f32],
+    later: Range<*const f32>,
+) -> [Ranked; N] {
+    simd::run(Nearest { tile, centroids, later })
 }
 
 struct Nearest<'a, const N: usize> {
     tile: &'a [Column],
     centroids: &'a [f32],
+    later: Range<*const f32>,
 }
 
 impl<const N: usize> Kernel for Nearest<'_, N> {
@@ -42,13 +55,17 @@ impl<const N: usize> Kernel for Nearest<'_, N> {
     fn run<L: Lanes>(self, lanes: L) -> [Ranked; N] {
         let columns = self.tile.len();
         let mut best = Best::<L, N>::new(lanes);
-        let mut rest = self.centroids;
+        let (mut rest, mut later) = (self.centroids, self.later);
         while L::ROOMY && rest.len() >= 2 * columns {
-            let (pair, later) = rest.split_at(2 * columns);
+            if !later.is_empty() {
+                simd::prefetch(later.start.cast(), size_of_val(self.tile) / 8);
+                later.start = later.start.wrapping_add(columns * TILE / 8);
+            }
+            let pair;
+            (pair, rest) = rest.split_at(2 * columns);
             let [a, b] = distances(lanes, self.tile, pair.split_at(columns).into());
             best.offer(a);
             best.offer(b);
-            rest = later;
         }
         for centroid in rest.chunks_exact(columns) {
             best.offer(distances(lanes, self.tile, [centroid])[0]);
@@ -148,8 +165,11 @@ mod tests {
             let centroids = whole_numbers(!seed, count * columns);
             let tiles = Tiles::new(&rows, columns);
             for backend in Backend::supported() {
-                let ranks =
-                    backend.run(Nearest::<3> { tile: tiles.tile(0), centroids: &centroids });
+                let ranks = backend.run(Nearest::<3> {
+                    tile: tiles.tile(0),
+                    centroids: &centroids,
+                    later: rows.as_ptr_range(),
+                });
                 for (lane, row) in rows.chunks(columns).enumerate() {
                     let distances = centroids.chunks(columns).map(|c| squared_distance(row, c));
                     let mut sorted: Vec<_> = distances.zip(0..).collect();

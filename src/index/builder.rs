@@ -5,10 +5,11 @@ use rayon::prelude::*;
 
 use super::encoding::{Census, Encoded};
 use super::handle::Settings;
-use super::packing::{Unsorted, code_bytes, order_by_list};
+use super::packing::{Unsorted, code_bytes};
 use super::part::{Kept, Part};
 use super::{Index, MAX_ROWS, Metric};
 use crate::error::{Error, Result};
+use crate::grouping::group_by_key;
 use crate::input::{as_rows, cached_rows, check_length, check_limit, chunks, first_error};
 use crate::progress::{Monitor, monitor_options};
 use crate::quantize::{IvfPq, Quantizer, Shape, shape_options};
@@ -147,8 +148,9 @@ impl<'a> IndexBuilder<'a> {
         let mut census = Census::new(quantizer.lists(), self.keep_vectors);
         placements.iter().for_each(|placement| census.add(placement));
         let lists = census.lists();
-        let order =
-            order_by_list(&lists, placements.into_iter().map(|placement| placement.list as usize));
+        let homes = placements.iter().map(|placement| placement.list as usize);
+        let (_, order) = group_by_key(lists.len(), homes.zip(0..));
+        drop(placements);
 
         let unsorted = Unsorted {
             ids: self.ids.map(ArrayView1::from),

@@ -65,8 +65,8 @@ pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box
         let [near, far]: [Vec<Reach>; 2] = [&near, &far].map(|queries| {
             queries.iter().filter_map(|query| query.get(level)).flatten().copied().collect()
         });
-        *reaches =
-            MISSES.map(|miss| reach_for(&near, miss).max(reach_for(&far, miss + FAR_ALLOWANCE)));
+        let reach = |needs, miss| reach_for(needs, miss, part.columns());
+        *reaches = MISSES.map(|miss| reach(&near, miss).max(reach(&far, miss + FAR_ALLOWANCE)));
     });
     Ok(Some(Box::new(calibration)))
 }
@@ -149,8 +149,9 @@ fn ratio(part: f32, whole: f32) -> f32 {
 }
 
 /// A reach that leaves no more than `miss` of the needs unmet. Lists cost the most to widen, so they
-/// get most of the misses.
-fn reach_for(needs: &[Reach], miss: f32) -> Reach {
+/// get most of the misses, until rows have so many `columns` that measuring them costs as much.
+fn reach_for(needs: &[Reach], miss: f32, columns: usize) -> Reach {
+    let for_rows = (columns as f32 / 850.0).clamp(0.22, 0.46);
     let mut met = needs.to_vec();
     let mut cut = |share: f32, need: fn(&Reach) -> f32| {
         let unmet = (share * miss * needs.len() as f32) as usize;
@@ -160,9 +161,9 @@ fn reach_for(needs: &[Reach], miss: f32) -> Reach {
         need(&met[last])
     };
     Reach {
-        lists: cut(0.7, |need| need.lists),
+        lists: cut(0.92 - for_rows, |need| need.lists),
         groups: cut(0.08, |need| need.groups),
-        rows: cut(0.22, |need| need.rows),
+        rows: cut(for_rows, |need| need.rows),
     }
 }
 

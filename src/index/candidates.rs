@@ -1,8 +1,10 @@
 //! Letting promising rows through the filters, and measuring them.
 
+use super::guesses::Guesses;
 use super::part::Part;
 use super::subset::Subset;
 use crate::error::Result;
+use crate::grouping::group_by_key;
 use crate::hit::Shortlist;
 use crate::simd::{self, Lanes};
 
@@ -43,13 +45,17 @@ impl<'a> Request<'a> {
     }
 }
 
+/// The bytes of rows that are on their way from memory, when there are many to measure.
+const IN_FLIGHT: usize = 8 << 10;
+
 /// Rows that have yet to be measured.
 #[derive(Default)]
 pub struct Waiting {
     /// On their way from memory.
     loading: Vec<u32>,
-    /// Long shots, each with the least distance that it may have.
+    /// Left until the end, each with the least distance that it may have.
     put_off: Vec<(u32, f32)>,
+    guesses: Guesses,
 }
 
 /// The rows of a part that are in the running.
@@ -58,6 +64,8 @@ pub struct Candidates<'a> {
     pub request: Request<'a>,
     pub shortlist: &'a mut Shortlist,
     waiting: &'a mut Waiting,
+    /// Whether every row is put off, and the search steers by guesses.
+    pub guessing: bool,
     /// Whether any row can be turned away.
     guarded: bool,
     /// How many have been.
@@ -71,13 +79,35 @@ impl<'a> Candidates<'a> {
         request: Request<'a>,
         shortlist: &'a mut Shortlist,
         waiting: &'a mut Waiting,
+        guessing: bool,
     ) -> Self {
         shortlist.reset(request.k, request.bound);
         waiting.loading.clear();
         waiting.put_off.clear();
+        if guessing {
+            waiting.guesses.reset(request.k);
+        }
         let guarded =
             part.removed.count() > 0 || request.subset.is_some() || request.filter.is_some();
-        Self { part, request, shortlist, waiting, guarded, refused: 0 }
+        Self { part, request, shortlist, waiting, guessing, guarded, refused: 0 }
+    }
+
+    /// The squared distance past which no more rows are sought.
+    #[inline(always)]
+    pub fn bound(&self) -> f32 {
+        if self.guessing { self.waiting.guesses.bound() } else { self.shortlist.bound() }
+    }
+
+    /// How many rows are still wanted before there is a bound.
+    #[inline(always)]
+    pub fn lacking(&self) -> usize {
+        if self.guessing { self.waiting.guesses.lacking() } else { self.shortlist.lacking() }
+    }
+
+    /// Whether the hits turned out farther than guessed, so that the search stopped too soon.
+    #[inline(always)]
+    pub fn misguessed(&mut self) -> bool {
+        self.guessing && self.shortlist.cut() > self.waiting.guesses.bound()
     }
 
     /// Whether a row may be a hit. Ask once a row: this calls the user's predicate.
@@ -103,53 +133,103 @@ impl<'a> Candidates<'a> {
     /// Starts loading a kept row, for [`settle`](Self::settle) to measure.
     #[inline(always)]
     pub fn enqueue(&mut self, position: usize) {
-        if let Some(kept) = &self.part.kept {
-            let columns = self.request.query.len();
-            simd::prefetch(
-                kept.vectors.address(position * columns),
-                4 * columns.clamp(simd::FLOATS, 1024),
-            );
-            self.waiting.loading.push(position as u32);
-        }
+        self.prefetch(position as u32);
+        self.waiting.loading.push(position as u32);
     }
 
-    /// Leaves a row until the end, when the hits will mostly be nearer than it can be.
+    /// Leaves a row until the end, when the hits will mostly be nearer than the `least` that it can be.
     #[inline(always)]
     pub fn put_off(&mut self, position: usize, least: f32) {
         self.waiting.put_off.push((position as u32, least));
     }
 
+    /// Notes a squared distance that a row put off will hardly exceed.
+    #[inline(always)]
+    pub fn guess(&mut self, squared: f32) {
+        self.waiting.guesses.offer(squared);
+    }
+
+    /// Measures the rows enqueued, and brings the bound up to date.
+    #[inline(always)]
+    pub fn settle<L: Lanes>(&mut self, lanes: L) -> Result<()> {
+        for at in 0..self.waiting.loading.len() {
+            self.measure(lanes, self.waiting.loading[at])?;
+        }
+        self.waiting.loading.clear();
+        if self.guessing {
+            self.waiting.guesses.tighten()
+        } else {
+            self.shortlist.tighten()
+        }
+        Ok(())
+    }
+
     /// Measures the rows put off that may still be hits.
     #[inline(always)]
     pub fn finish<L: Lanes>(&mut self, lanes: L) -> Result<()> {
-        let kth = self.shortlist.bound().sqrt();
-        while let Some((position, least)) = self.waiting.put_off.pop() {
-            if least <= kth {
-                self.enqueue(position as usize);
+        let (mut rows, mut kth) = (std::mem::take(&mut self.waiting.put_off), self.bound().sqrt());
+        keep_within(&mut rows, kth);
+        if self.guessing {
+            sort_roughly(&mut rows, kth);
+        }
+        let ahead = (IN_FLIGHT / size_of_val(self.request.query)).clamp(2, 32);
+        for at in 0..rows.len() + ahead {
+            if let Some(&(position, least)) = rows.get(at)
+                && least <= kth
+            {
+                self.prefetch(position);
             }
-            if self.waiting.loading.len() == 32 {
-                self.settle(lanes)?;
+            if let Some(&(position, least)) = rows.get(at.wrapping_sub(ahead))
+                && least <= kth
+            {
+                self.measure(lanes, position)?;
+                self.shortlist.tighten();
+                kth = kth.min(self.shortlist.bound().sqrt());
             }
         }
-        self.settle(lanes)
-    }
-
-    /// Measures the rows enqueued.
-    #[inline(always)]
-    pub fn settle<L: Lanes>(&mut self, lanes: L) -> Result<()> {
-        if let Some(kept) = &self.part.kept {
-            let columns = self.request.query.len();
-            for &position in self.waiting.loading.iter() {
-                let start = position as usize * columns;
-                let squared =
-                    self.request.measure(lanes, kept.vectors.get(start..start + columns)?);
-                if self.shortlist.offer(squared, position) {
-                    simd::prefetch(self.part.ids.by_position.address(position as usize), 1);
-                }
-            }
-            self.waiting.loading.clear();
-        }
-        self.shortlist.tighten();
+        self.waiting.put_off = rows;
         Ok(())
     }
+
+    #[inline(always)]
+    fn prefetch(&self, position: u32) {
+        if let Some(kept) = &self.part.kept {
+            let columns = self.request.query.len();
+            let row = kept.vectors.address(position as usize * columns);
+            simd::prefetch(row, 4 * columns.clamp(simd::FLOATS, 1024));
+        }
+    }
+
+    #[inline(always)]
+    fn measure<L: Lanes>(&mut self, lanes: L, position: u32) -> Result<()> {
+        let Some(kept) = &self.part.kept else { return Ok(()) };
+        let columns = self.request.query.len();
+        let start = position as usize * columns;
+        let squared = self.request.measure(lanes, kept.vectors.get(start..start + columns)?);
+        if self.shortlist.offer(squared, position) {
+            simd::prefetch(self.part.ids.by_position.address(position as usize), 1);
+        }
+        Ok(())
+    }
+}
+
+/// Drops the rows that cannot be within `kth`. Which those are is anyone's guess, so it does not branch.
+#[inline]
+fn keep_within(rows: &mut Vec<(u32, f32)>, kth: f32) {
+    let mut kept = 0;
+    for at in 0..rows.len() {
+        rows[kept] = rows[at];
+        kept += usize::from(rows[at].1 <= kth);
+    }
+    rows.truncate(kept);
+}
+
+/// Puts the more promising rows first, so that measuring them rules out most of the others.
+fn sort_roughly(rows: &mut [(u32, f32)], kth: f32) {
+    // Order matters only among the rows that may just make it, here the farthest eighth.
+    const LEVELS: usize = 48;
+    let level = |least: f32| ((8.0 * least / kth - 7.0) * (LEVELS - 1) as f32) as usize;
+    let (_, sorted) =
+        group_by_key(LEVELS, rows.iter().map(|&row| (level(row.1).min(LEVELS - 1), row)));
+    rows.copy_from_slice(&sorted);
 }

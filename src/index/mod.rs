@@ -10,6 +10,7 @@ mod compaction;
 mod direct;
 mod encoding;
 mod file;
+mod guesses;
 mod handle;
 mod lookup;
 mod marks;

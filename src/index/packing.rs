@@ -76,17 +76,6 @@ struct Share<'a> {
     bounds: &'a mut [f32],
 }
 
-/// Row numbers sorted by list, given each row's place in `lists`.
-pub fn order_by_list(lists: &[List], homes: impl ExactSizeIterator<Item = usize>) -> Vec<u32> {
-    let mut next: Vec<u32> = lists.iter().map(|list| list.start - lists[0].start).collect();
-    let mut order = vec![0; homes.len()];
-    for (list, row) in homes.zip(0..) {
-        order[next[list] as usize] = row;
-        next[list] += 1;
-    }
-    order
-}
-
 impl Unsorted<'_> {
     /// Lays out `lists`, whose rows are those of `order`, on the caller's pool.
     pub fn pack(&self, lists: &[List], mut order: &[u32], stage: &Stage) -> Result<Packed> {

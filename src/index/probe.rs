@@ -111,7 +111,7 @@ impl Probe {
                 reach = aim.reach(k, allowed_for);
             }
 
-            let kth = found.shortlist.bound();
+            let kth = found.bound();
             current = next;
             next = match walking {
                 true => self.walk.next(lanes, &model.tree, &self.point, &reach, kth),
@@ -144,10 +144,11 @@ impl Probe {
         {
             *residual = value - centroid;
         }
+        let error = if found.part.kept.is_some() { list.error } else { 0.0 };
         self.tables.fill(lanes, &model.codebook, &self.residual, model.scales[number]);
+        self.tables.allow_for(error, self.residual.len(), model.keeps_lengths);
 
-        let ceiling =
-            |found: &Candidates| (found.shortlist.bound().sqrt() + margin).powi(2) * 1.0001;
+        let ceiling = |found: &Candidates| (found.bound().sqrt() + margin).powi(2) * 1.0001;
         let positions = list.positions();
         for first in positions.clone().step_by(SPAN) {
             let rows = (positions.end - first).min(SPAN);
@@ -155,10 +156,10 @@ impl Probe {
             let mut span = Span::new(first, rows, codes);
 
             // Until there are k rows there is no ceiling, so start with the likeliest few.
-            if found.shortlist.bound().is_infinite() {
+            if found.bound().is_infinite() {
                 span.estimate(lanes, &mut self.tables, stop.distance + list.radius * list.radius);
-                while found.shortlist.bound().is_infinite() && span.any_left() {
-                    let limit = span.limit_for(lanes, found.shortlist.lacking() + found.refused);
+                while found.bound().is_infinite() && span.any_left() {
+                    let limit = span.limit_for(lanes, found.lacking() + found.refused);
                     span.offer(lanes, found, &self.tables, limit, margin)?;
                     found.settle(lanes)?;
                 }
@@ -186,7 +187,7 @@ fn next_open<L: Lanes>(lanes: L, found: &Candidates, open: &mut Vec<Stop>) -> Re
         }
         let start = stop.list as usize * size;
         let (low, high) = kept.boxes.get(start..start + size)?.split_at(query.len());
-        if simd::squared_gap(lanes, query, None, low, high) <= found.shortlist.bound() {
+        if simd::squared_gap(lanes, query, None, low, high) <= found.bound() {
             return Ok(Some(stop));
         }
     }

@@ -72,15 +72,35 @@ impl Kernel for PartSearch<'_> {
     fn run<L: Lanes>(self, lanes: L) -> Result<()> {
         let Self { scratch: Scratch { probe, shortlist, waiting, boxes }, part, request, aim } =
             self;
-        let mut found = Candidates::new(part, request, shortlist, waiting);
-        match (request.subset, &part.kept) {
-            (Some(Subset::Few(positions)), _) => search_few(lanes, &mut found, positions),
-            (_, Some(kept)) if request.weights.is_some() => {
-                search_boxes(lanes, &mut found, kept, boxes)
+        let mut guessing = pays_to_guess(part, &request, aim);
+        loop {
+            let mut found = Candidates::new(part, request, shortlist, waiting, guessing);
+            match (request.subset, &part.kept) {
+                (Some(Subset::Few(positions)), _) => {
+                    return search_few(lanes, &mut found, positions);
+                }
+                (_, Some(kept)) if request.weights.is_some() => {
+                    return search_boxes(lanes, &mut found, kept, boxes);
+                }
+                _ => probe.run(lanes, &mut found, aim)?,
             }
-            _ => probe.run(lanes, &mut found, aim),
+            if !found.misguessed() {
+                return Ok(());
+            }
+            guessing = false;
         }
     }
+}
+
+/// Measuring rows as they turn up costs three to five for each hit, and waiting until the end under two.
+/// Waiting has more to keep track of, so it pays only if the hits hold many values.
+///
+/// A wrong guess means searching again, and a filter must not be asked twice about a row.
+#[inline]
+fn pays_to_guess(part: &Part, request: &Request, aim: Aim) -> bool {
+    let (k, columns) = (request.k, request.query.len());
+    let possible = matches!(aim, Aim::Miss(..)) && part.kept.is_some() && request.filter.is_none();
+    possible && k >= 4 && columns >= 32 && k * columns >= 2560
 }
 
 /// Appends the loose rows that are within the request's bound.

@@ -7,9 +7,6 @@ use crate::simd::{BYTES, Bytes, FLOATS, Floats, Lanes, Line, Runs};
 /// The estimate that stands for the ceiling. The steps above it leave room for rounding.
 const STEPS: f32 = 244.0;
 
-/// Code bytes whose entries are summed before the sum is scaled down.
-const RUN: usize = 16;
-
 /// The tables of one query for one list.
 ///
 /// An estimate is a byte, in steps chosen so that the farthest distance still of interest, the
@@ -22,16 +19,48 @@ pub struct Tables {
     pub base: f32,
     /// The same in steps, with a table of zeros if an odd subspace needs a partner.
     bytes: Vec<[u8; FLOATS]>,
-    steps_per_unit: f32,
     /// The lines of a subspace, or 0 if two subspaces share a code byte.
     width: usize,
     code_bytes: usize,
-    /// Long codes have entries finer than a step by this many bits, or rounding would swamp them.
-    fine: u32,
-    /// What is added to an entry before it is rounded down.
-    rounding: f32,
+    grain: Grain,
+    /// The list's coding error along any one direction, and what it takes off a squared distance.
+    error_along: f32,
+    bias: f32,
+    step: f32,
+    steps_per_unit: f32,
     /// Steps by which rounding may have raised an estimate.
     slack: f32,
+    /// The squared distance that a row with an estimate of 0 will hardly exceed.
+    cautious_base: f32,
+}
+
+/// How entries are rounded and summed.
+#[derive(Default)]
+struct Grain {
+    /// Long codes have entries finer than a step by this many bits, or rounding would swamp them.
+    fine: u32,
+    /// Such entries are summed in this many *strands*, each scaled down to steps before it can fill a
+    /// byte. Strands take turns at a code's bytes, so that each gets its share of the large components.
+    strands: usize,
+    /// What is added to an entry before it is rounded down.
+    rounding: f32,
+    /// The steps that scaling down loses on average, and twice the deviation of all rounding.
+    loss: f32,
+    noise: f32,
+}
+
+impl Grain {
+    fn new(subspaces: usize, never_over: bool) -> Self {
+        let fine = subspaces.div_ceil(64).next_power_of_two().ilog2().min(3);
+        let (strands, parts) = (if fine == 0 { 1 } else { (2 << fine) + 1 }, (1 << fine) as f32);
+        if never_over {
+            return Self { fine, strands, ..Self::default() };
+        }
+        let loss = strands as f32 * (parts - 1.0) / (2.0 * parts);
+        // Rounding to a whole number has a deviation of 0.29.
+        let noise = 0.6 * (subspaces as f32 / (parts * parts) + 2.0 * loss).sqrt();
+        Self { fine, strands, rounding: 0.5, loss, noise }
+    }
 }
 
 impl Tables {
@@ -43,15 +72,7 @@ impl Tables {
         self.bytes.resize(lines + 1, [0; FLOATS]);
         self.width = if has_nibbles(codebook) { 0 } else { codebook.table_width() };
         self.code_bytes = code_bytes(codebook);
-        self.fine = match self.code_bytes.div_ceil(RUN) {
-            ..=2 => 0,
-            3..=8 => 1,
-            9..=32 => 2,
-            _ => 3,
-        };
-        // Each entry is off by 0.29 of its step, so this is two standard deviations of the sum.
-        let noise = 0.6 * (codebook.subspaces() as f32).sqrt() / (1 << self.fine) as f32;
-        (self.rounding, self.slack) = if never_over { (0.0, 0.5) } else { (0.5, 0.5 + noise) };
+        self.grain = Grain::new(codebook.subspaces(), never_over);
     }
 
     /// Starts on a list, given the query's residual from its centroid.
@@ -60,15 +81,31 @@ impl Tables {
         self.base = codebook.fill_table(lanes, residual, scale, &mut self.floats);
     }
 
+    /// Notes that the list's rows lie `error` from what their codes stand for. Unless codes are as long
+    /// as their rows, that makes rows seem nearer than they are.
+    #[inline]
+    pub fn allow_for(&mut self, error: f32, columns: usize, keeps_lengths: bool) {
+        self.error_along = error / (columns as f32).sqrt();
+        self.bias = if keeps_lengths { 0.0 } else { error * error };
+    }
+
     /// Rounds the tables to bytes, for squared distances up to `ceiling`.
     #[inline(always)]
     pub fn round<L: Lanes>(&mut self, lanes: L, ceiling: f32) {
-        self.steps_per_unit = STEPS / (ceiling - self.base).max(1e-6 * ceiling).max(1e-30);
-        let factor = lanes.splat(self.steps_per_unit * (1 << self.fine) as f32);
-        let (rounding, most) = (lanes.splat(self.rounding), lanes.splat(255.0));
+        let Grain { fine, rounding, loss, noise, .. } = self.grain;
+        let span = (ceiling - self.base).max(1e-6 * ceiling).max(1e-30);
+        (self.step, self.steps_per_unit) = (span * STEPS.recip(), STEPS / span);
+        let factor = lanes.splat(self.steps_per_unit * (1 << fine) as f32);
+        let (rounding, most) = (lanes.splat(rounding), lanes.splat(255.0));
         for (bytes, floats) in self.bytes.iter_mut().zip(&self.floats) {
             *bytes = lanes.load(&floats.0).mul_add(factor, rounding).min(most).to_bytes();
         }
+
+        // A search already allows for the scatter from coding, to which rounding adds only in quadrature.
+        let scatter = 2.0 * self.error_along * ceiling.sqrt();
+        let allowed = (2.0 * scatter * self.steps_per_unit).min(STEPS);
+        self.slack = 0.5 - loss + (allowed * allowed + noise * noise).sqrt() - allowed;
+        self.cautious_base = self.base + loss * self.step + self.bias + scatter;
     }
 
     /// The highest estimate that a code within the squared distance `ceiling` may get.
@@ -80,8 +117,13 @@ impl Tables {
     /// The least distance, not squared, that a code with this estimate may have.
     #[inline]
     pub fn least(&self, estimate: u8) -> f32 {
-        (self.base + (f32::from(estimate) - self.slack).max(0.0) / self.steps_per_unit).sqrt()
-            * 0.9999
+        (self.base + (f32::from(estimate) - self.slack).max(0.0) * self.step).sqrt() * 0.9999
+    }
+
+    /// A squared distance that a row with this estimate will hardly exceed.
+    #[inline]
+    pub fn guess(&self, estimate: u8) -> f32 {
+        self.cautious_base + f32::from(estimate) * self.step
     }
 
     /// Estimates `rows` rows, whose blocks are `codes` and are followed by 64 more bytes. Lanes past
@@ -117,50 +159,55 @@ impl Tables {
         estimates: &mut &mut [[u8; BYTES]],
     ) {
         let (bytes, taken) = (self.code_bytes, (*rows).min(N * BYTES));
-        let mut runs = Runs::<N>::new(codes, bytes, taken - (N - 1) * BYTES);
+        let runs = Runs::<N>::new(codes, bytes, taken - (N - 1) * BYTES);
+        let Grain { fine, strands, .. } = self.grain;
         let mut totals = [lanes.splat_byte(0); N];
-        let mut start = 0;
-        while start < bytes {
-            let (end, mut sums) = (bytes.min(start + RUN), [lanes.splat_byte(0); N]);
-            if self.width == 0 {
-                for [first, second] in &self.bytes.as_chunks().0[start..end] {
-                    for (sum, codes) in sums.iter_mut().zip(runs.next(lanes)) {
-                        let [low, high] = codes.nibbles();
-                        *sum = sum.saturating_add(
-                            low.look_up(first).saturating_add(high.look_up(second)),
-                        );
-                    }
-                }
-            } else {
-                // A table of up to 256 entries is up to 16 small ones, chosen by the high nibble.
-                for byte in start..end {
-                    let codes = runs.next(lanes);
-                    for (table, number) in
-                        self.bytes[byte * self.width..][..self.width].iter().zip(0..)
-                    {
-                        for (sum, codes) in sums.iter_mut().zip(codes) {
-                            let [low, high] = codes.nibbles();
-                            *sum = sum.saturating_add(
-                                low.look_up(table).where_equal(high, lanes.splat_byte(number)),
-                            );
-                        }
-                    }
-                }
-            }
+        for strand in 0..strands {
+            let sums = self.sum_strand(lanes, &runs, strand);
             for (total, sum) in totals.iter_mut().zip(sums) {
-                *total = total.saturating_add(if self.fine == 0 {
-                    sum
-                } else {
-                    sum.shift_right(self.fine)
-                });
+                *total = total.saturating_add(if fine == 0 { sum } else { sum.shift_right(fine) });
             }
-            start = end;
         }
         let filled = estimates.split_off_mut(..N).expect("there is room for every block");
         for (estimates, total) in filled.iter_mut().zip(totals) {
             *estimates = total.to_array();
         }
         (*codes, *rows) = (&codes[taken * bytes..], *rows - taken);
+    }
+
+    #[inline(always)]
+    fn sum_strand<L: Lanes, const N: usize>(
+        &self,
+        lanes: L,
+        runs: &Runs<N>,
+        strand: usize,
+    ) -> [L::Bytes; N] {
+        let (mut byte, mut sums) = (strand, [lanes.splat_byte(0); N]);
+        if self.width == 0 {
+            let pairs = &self.bytes.as_chunks().0[..self.code_bytes];
+            while let Some([first, second]) = pairs.get(byte) {
+                for (sum, codes) in sums.iter_mut().zip(runs.load(lanes, byte)) {
+                    let [low, high] = codes.nibbles();
+                    *sum =
+                        sum.saturating_add(low.look_up(first).saturating_add(high.look_up(second)));
+                }
+                byte += self.grain.strands;
+            }
+            return sums;
+        }
+        // A table of up to 256 entries is up to 16 small ones, chosen by the high nibble.
+        while byte < self.code_bytes {
+            let codes = runs.load(lanes, byte);
+            for (table, number) in self.bytes[byte * self.width..][..self.width].iter().zip(0..) {
+                for (sum, codes) in sums.iter_mut().zip(codes) {
+                    let [low, high] = codes.nibbles();
+                    let entries = low.look_up(table).where_equal(high, lanes.splat_byte(number));
+                    *sum = sum.saturating_add(entries);
+                }
+            }
+            byte += self.grain.strands;
+        }
+        sums
     }
 
     /// The squared distance to one code, unrounded. Its bytes are `stride` apart in `block`.
@@ -259,7 +306,8 @@ mod tests {
                 let steps = distance(code) * STEPS / ceiling;
                 assert!(estimate <= tables.limit(distance(code)));
                 assert!(
-                    tables.fine > 0 || f32::from(estimate) >= steps.min(255.0) - columns as f32
+                    tables.grain.fine > 0
+                        || f32::from(estimate) >= steps.min(255.0) - columns as f32
                 );
             }
             for backend in Backend::supported() {

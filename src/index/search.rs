@@ -21,6 +21,9 @@ use crate::simd;
 /// The largest weight. Weighted squared distances then stay below `f32::MAX`.
 const MAX_WEIGHT: f32 = 1e3;
 
+/// The queries of a batch that are turned into the model's basis together.
+const TURNED: usize = 32;
+
 /// A search and its options. One value can run any number of queries, from any thread.
 ///
 /// Hits come nearest first, ties by id. There are always `k` of them, or as many as qualify.
@@ -146,14 +149,17 @@ impl<'a> Search<'a> {
         self.check(columns)?;
         let rows = Rows::new(queries, 0);
         let queries = self.prepare(rows.values())?;
-        let (points, order) = self.index.main.model().arrange(&queries)?;
+        let (model, query) = (self.index.main.model(), |row| &queries[row * columns..][..columns]);
+        let order = model.arrange(&queries);
+        let task = (order.len() / (8 * rayon::current_num_threads())).clamp(1, TURNED);
         let mut found = vec![Vec::new(); order.len()];
-        found.par_chunks_mut(8).zip(order.par_chunks(8)).try_for_each(|(found, rows)| {
+        found.par_chunks_mut(task).zip(order.par_chunks(task)).try_for_each(|(found, rows)| {
+            let mut points = rows.iter().map(|&row| query(row)).collect::<Vec<_>>().concat();
+            model.basis.apply(&mut points);
             Scratch::with(|scratch| {
-                for (hits, row) in found.iter_mut().zip(rows) {
-                    let [query, point] =
-                        [&*queries, &*points].map(|all| &all[row * columns..][..columns]);
-                    *hits = self.find(scratch, query, Some(point), self.k)?;
+                for ((hits, &row), point) in found.iter_mut().zip(rows).zip(points.chunks(columns))
+                {
+                    *hits = self.find(scratch, query(row), Some(point), self.k)?;
                 }
                 Ok::<_, Error>(())
             })

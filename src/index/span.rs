@@ -85,7 +85,10 @@ impl<'a> Span<'a> {
                     continue;
                 }
                 let estimate = self.estimates[block][lane];
-                if found.part.kept.is_some() && estimate <= likely {
+                if found.guessing {
+                    found.guess(tables.guess(estimate));
+                    found.put_off(position, tables.least(estimate) - margin);
+                } else if found.part.kept.is_some() && estimate <= likely {
                     found.enqueue(position);
                 } else if found.part.kept.is_some() {
                     found.put_off(position, tables.least(estimate) - margin);

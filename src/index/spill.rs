@@ -7,9 +7,10 @@ use ndarray::{ArrayView2, s};
 
 use super::Metric;
 use super::encoding::{Census, Encoded};
-use super::packing::{Unsorted, code_bytes, order_by_list};
+use super::packing::{Unsorted, code_bytes};
 use super::part::{Kept, List, Part};
 use crate::error::Result;
+use crate::grouping::group_by_key;
 use crate::input::as_rows;
 use crate::progress::Monitor;
 use crate::quantize::IvfPq;
@@ -117,10 +118,8 @@ impl<'a> Spill<'a> {
                 metric: Metric::Euclidean,
             };
             let homes = fields::<u32>(records, words).slice_move(s![.., 2]);
-            let order = order_by_list(
-                lists,
-                homes.iter().map(|&list| list as usize - index * lists_per_bucket),
-            );
+            let homes = homes.iter().map(|&list| list as usize - index * lists_per_bucket);
+            let (_, order) = group_by_key(lists.len(), homes.zip(0..));
 
             let piece = |list: &List| list.start as usize * 8 * words / PIECE;
             let mut order = &order[..];

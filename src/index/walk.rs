@@ -1,5 +1,7 @@
 //! The order in which a search visits lists, and when it stops.
 
+use std::ops::Range;
+
 use super::part::Part;
 use super::queue::Queue;
 use super::reach::{Reach, group_unit, list_unit};
@@ -174,17 +176,30 @@ impl Walk {
         for ((relative, value), centre) in relative.iter_mut().zip(point).zip(tree.centre(group)) {
             *relative = value - centre;
         }
-        let lists = tree.lists_of(group);
-        for (block, first) in
-            tree.blocks(group).chunks_exact(self.relative.len()).zip(lists.clone().step_by(FLOATS))
-        {
-            self.lists.push(
-                lanes,
-                Tree::list_distances(lanes, &self.relative, block),
-                lists.end - first,
-            );
-            self.lines.push(first as u32);
+        let (mut lists, mut blocks) = (tree.lists_of(group), tree.blocks(group));
+        // Several blocks at once hide each other's latency.
+        while L::ROOMY && lists.len() > 2 * FLOATS {
+            self.queue_blocks::<L, 3>(lanes, &mut lists, &mut blocks);
         }
+        while !lists.is_empty() {
+            self.queue_blocks::<L, 1>(lanes, &mut lists, &mut blocks);
+        }
+    }
+
+    /// Queues the lists of `N` blocks, and moves past them.
+    #[inline(always)]
+    fn queue_blocks<L: Lanes, const N: usize>(
+        &mut self,
+        lanes: L,
+        lists: &mut Range<usize>,
+        blocks: &mut &[[u32; FLOATS]],
+    ) {
+        for distances in Tree::list_distances::<L, N>(lanes, &self.relative, blocks) {
+            self.lists.push(lanes, distances, lists.len());
+            self.lines.push(lists.start as u32);
+            lists.start += FLOATS;
+        }
+        *blocks = &blocks[N * self.relative.len()..];
     }
 }
 

@@ -1,13 +1,14 @@
 //! The centroids of each subspace.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::cluster::{self, Column, TILE, fill_tile, nearest};
+use crate::cluster::{self, Column, TILE, fill_tile, nearest_loading};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
-use crate::simd::{FLOATS, Floats, Lanes, Line};
+use crate::simd::{FLOATS, Floats, Lanes, Line, plain_squared_distance};
 use crate::store::{Reader, Writer};
 
 /// Subspaces are consecutive columns. Any columns after the last subspace are coded as zero.
@@ -129,12 +130,19 @@ impl Codebook {
         let (columns, subspaces) = (self.columns, self.subspaces());
         let mut tile = vec![Column::ZERO; columns];
         let mut errors = Vec::with_capacity(points.len() / columns);
+        // The rows of the next call mostly follow these in memory, and can load meanwhile.
+        let (mut later, share) = (points.as_ptr_range().end, TILE * columns / subspaces);
         for (points, codes) in points.chunks(TILE * columns).zip(codes.chunks_mut(TILE * subspaces))
         {
             fill_tile(&mut tile, points.chunks(columns));
             let mut error = [0.0; TILE];
             for subspace in 0..subspaces {
-                let [best] = nearest(&tile[self.span(subspace)], self.values(subspace));
+                let [best] = nearest_loading(
+                    &tile[self.span(subspace)],
+                    self.values(subspace),
+                    later..later.wrapping_add(share),
+                );
+                later = later.wrapping_add(share);
                 for (code, centroid) in codes.chunks_exact_mut(subspaces).zip(best.bytes()) {
                     code[subspace] = centroid;
                 }
@@ -144,6 +152,30 @@ impl Codebook {
                 error.iter_mut().zip(column.0).for_each(|(sum, value)| *sum += value * value);
             }
             errors.extend(&error[..points.len() / columns]);
+        }
+        errors
+    }
+
+    /// As [`encode`](Self::encode), but each code stands for a point about as long as its own.
+    ///
+    /// The nearest code is too short, by an amount that varies from point to point, and in many columns
+    /// that is half the variance of an estimated distance. So points are stretched until their codes fit.
+    pub fn encode_at_length(&self, points: &[f32], codes: &mut [u8]) -> Vec<f32> {
+        let (columns, zero) = (self.columns, vec![0.0; self.columns]);
+        let (mut stretched, mut decoded, mut errors) = (points.to_vec(), zero.clone(), Vec::new());
+        for _ in 0..3 {
+            self.encode(&stretched, codes);
+            errors.clear();
+            let pairs = points.chunks(columns).zip(stretched.chunks_mut(columns));
+            for ((point, stretched), code) in pairs.zip(codes.chunks(self.subspaces())) {
+                decoded.fill(0.0);
+                self.add_decoded(code, 1.0, &mut decoded);
+                errors.push(plain_squared_distance(point, &decoded));
+                let [wanted, had] = [point, &decoded].map(|row| plain_squared_distance(row, &zero));
+                // A code grows more slowly than its point, so the power is over a half.
+                let factor = (wanted / had.max(f32::MIN_POSITIVE)).powf(0.7).clamp(0.7, 1.4);
+                stretched.iter_mut().for_each(|value| *value *= factor);
+            }
         }
         errors
     }
@@ -236,8 +268,11 @@ fn fill_run<L: Lanes>(
 }
 
 /// The columns `span` of each point.
-fn cut(points: &[f32], columns: usize, span: Range<usize>) -> Vec<f32> {
+fn cut(points: &[f32], columns: usize, span: Range<usize>) -> Cow<'_, [f32]> {
+    if span.len() == columns {
+        return points.into();
+    }
     let mut part = Vec::with_capacity(points.len() / columns * span.len());
     points.chunks(columns).for_each(|point| part.extend_from_slice(&point[span.clone()]));
-    part
+    part.into()
 }

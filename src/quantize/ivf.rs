@@ -9,16 +9,20 @@ use super::basis::Basis;
 use super::quantizer::{
     decode_chunks, encode_chunks, number_size, read_number, save_and_load, write_number,
 };
+use super::tree::nearest_groups;
 use super::{Codebook, IvfPqBuilder, PROBES, ProductQuantizer, Quantizer, Tree};
 use crate::error::Result;
 use crate::input::cached_rows;
-use crate::store::{Reader, SlabMut, Writer};
+use crate::store::{Reader, Writer};
 
 /// Puts a row in a list of similar rows, and product-quantizes what the list's centroid leaves.
 ///
 /// Each list scales the one codebook to its own spread, so dense and sparse regions are coded
 /// equally well. A code is the list's number, little-endian in as few bytes as hold it, then a byte
 /// a subspace. This is the model inside every [`Index`](crate::Index). Cloning shares it.
+///
+/// From 64 subspaces of up to 16 centroids, a row gets not the nearest code but a near one of its own
+/// distance from the centroid. That adds some 7% to the squared error, and ranks neighbours better.
 ///
 /// ```
 /// use soil_pq::{IvfPq, Quantizer, ndarray::Array2};
@@ -38,6 +42,8 @@ pub(crate) struct Model {
     /// What the codebook is multiplied by in each list.
     pub scales: Vec<f32>,
     pub codebook: Codebook,
+    /// Whether codes are chosen by [`Codebook::encode_at_length`].
+    pub keeps_lengths: bool,
 }
 
 /// Where one row went, and how well it fits there.
@@ -58,7 +64,10 @@ impl Model {
         let assigned = self.tree.assign(&mut points);
         normalise(&mut points, columns, &assigned, &self.scales);
         let mut codes = vec![0; assigned.len() * self.codebook.subspaces()];
-        let errors = self.codebook.encode(&points, &mut codes);
+        let errors = match self.keeps_lengths {
+            true => self.codebook.encode_at_length(&points, &mut codes),
+            false => self.codebook.encode(&points, &mut codes),
+        };
         let place = |(&(list, squared), error): (&(u32, f32), f32)| {
             let error = error.sqrt() * self.scales[list as usize];
             Placement { list, radius: squared.sqrt(), error }
@@ -66,25 +75,22 @@ impl Model {
         (assigned.iter().zip(errors).map(place).collect(), codes)
     }
 
-    /// The points for `rows`, and their numbers with those that share their nearest groups together.
-    pub fn arrange(&self, rows: &[f32]) -> Result<(SlabMut<f32>, Vec<usize>)> {
-        let columns = self.codebook.columns();
-        let size = cached_rows(columns) * columns;
-        let mut points = SlabMut::zeroed(rows.len())?;
-        let groups = points.par_chunks_mut(size).zip(rows.par_chunks(size)).flat_map_iter(
-            |(points, rows)| {
-                points.copy_from_slice(rows);
-                self.basis.apply(points);
-                self.tree.nearest_groups(points)
-            },
-        );
-        let key = |groups: [u32; PROBES]| {
-            groups.iter().fold(0, |key, &group| key << 16 | u64::from(group))
-        };
-        let keys: Vec<u64> = groups.map(key).collect();
-        let mut order: Vec<usize> = (0..keys.len()).collect();
-        order.par_sort_unstable_by_key(|&row| keys[row]);
-        Ok((points, order))
+    /// The numbers of `rows`, with those that share their nearest groups together.
+    pub fn arrange(&self, rows: &[f32]) -> Vec<usize> {
+        let (columns, groups) = (self.codebook.columns(), self.tree.groups());
+        let mut order: Vec<usize> = (0..rows.len() / columns).collect();
+        if (2..order.len()).contains(&groups) {
+            let mut centres = self.tree.centres().to_vec();
+            self.basis.undo(&mut centres);
+            let chunks = rows.par_chunks(cached_rows(columns) * columns);
+            let near = chunks.flat_map_iter(|rows| nearest_groups(rows, columns, &centres));
+            let key = |groups: [u32; PROBES]| {
+                groups.iter().fold(0, |key, &group| key << 16 | u64::from(group))
+            };
+            let keys: Vec<u64> = near.map(key).collect();
+            order.par_sort_unstable_by_key(|&row| keys[row]);
+        }
+        order
     }
 
     /// Writes the point for a list and a code to the zeroed `point`, if both are valid.
@@ -156,6 +162,9 @@ impl IvfPq {
         self.0.basis.write(writer);
         self.0.tree.write(writer);
         writer.array("scales", &self.0.scales);
+        if self.0.keeps_lengths {
+            writer.array::<u8>("keeps_lengths", &[]);
+        }
         self.0.codebook.write(writer);
     }
 
@@ -163,7 +172,8 @@ impl IvfPq {
         let ProductQuantizer { basis, codebook } = ProductQuantizer::read(reader)?;
         let (tree, scales) = (Tree::read(reader, codebook.columns())?, reader.floats("scales")?);
         reader.require(scales.len() == tree.lists(), "scales")?;
-        Ok(Self(Arc::new(Model { basis, tree, scales, codebook })))
+        let keeps_lengths = reader.has("keeps_lengths");
+        Ok(Self(Arc::new(Model { basis, tree, scales, codebook, keeps_lengths })))
     }
 }
 
@@ -171,7 +181,7 @@ impl IvfPq {
 impl From<ProductQuantizer> for IvfPq {
     fn from(ProductQuantizer { basis, codebook }: ProductQuantizer) -> Self {
         let tree = Tree::single(codebook.columns());
-        Self(Arc::new(Model { basis, tree, scales: vec![1.0], codebook }))
+        Self(Arc::new(Model { basis, tree, scales: vec![1.0], codebook, keeps_lengths: false }))
     }
 }
 

@@ -179,7 +179,9 @@ impl Shape {
             seed,
             monitor,
         )?;
-        Ok(IvfPq(Arc::new(Model { tree: draft.tree(&basis)?, basis, scales, codebook })))
+        let keeps_lengths = codebook.subspaces() >= 64 && centroids <= 16;
+        let tree = draft.tree(&basis)?;
+        Ok(IvfPq(Arc::new(Model { basis, tree, scales, codebook, keeps_lengths })))
     }
 
     /// The basis that suits `residuals`, and the bounds of the subspaces in it.

@@ -64,23 +64,36 @@ impl<'a> KMeansBuilder<'a> {
         }
         check_limit("clusters", self.clusters, MAX_CLUSTERS)?;
         let (k, columns) = (self.clusters.min(rows.nrows()), rows.ncols());
-        let sample = training_sample(rows, k, self.seed)?;
-        self.monitor.report("clustering", 0, 1)?;
-        let mut rng = cluster::rng(self.seed, 1);
-        let centroids = cluster::kmeans(&sample, columns, k, ROUNDS, &mut rng, &self.monitor)?;
-        self.monitor.report("clustering", 1, 1)?;
-        Ok(KMeans { centroids, columns })
+        train_on_sample(rows, k, self.seed, |sample| {
+            self.monitor.report("clustering", 0, 1)?;
+            let mut rng = cluster::rng(self.seed, 1);
+            let centroids = cluster::kmeans(&sample, columns, k, ROUNDS, &mut rng, &self.monitor)?;
+            self.monitor.report("clustering", 1, 1)?;
+            Ok(KMeans { centroids, columns })
+        })
     }
 }
 
 /// The most rounds of k-means for a quantizer whose error matters in itself.
 pub(super) const ROUNDS: usize = 25;
 
-/// Checks `rows`, and draws enough of them to place `k` centroids nearly as well as all would.
-pub(super) fn training_sample(rows: ArrayView2<f32>, k: usize, seed: u64) -> Result<Vec<f32>> {
-    check_training(rows)?;
-    let picks = cluster::sample(&mut cluster::rng(seed, 0), rows.nrows(), 512 * k.max(128));
-    Ok(gather(rows, &picks))
+/// Gives `train` enough of `rows` to place `k` centroids nearly as well as all would, and meanwhile
+/// checks the others, which for few centroids takes as long.
+pub(super) fn train_on_sample<T: Send>(
+    rows: ArrayView2<f32>,
+    k: usize,
+    seed: u64,
+    train: impl FnOnce(Vec<f32>) -> Result<T> + Send,
+) -> Result<T> {
+    let on_sample = || {
+        check_columns(rows.ncols())?;
+        let picks = cluster::sample(&mut cluster::rng(seed, 0), rows.nrows(), 512 * k.max(128));
+        let sample = gather(rows, &picks);
+        check_training(as_rows(&sample, rows.ncols()))?;
+        train(sample)
+    };
+    let (trained, checked) = rayon::join(on_sample, || check_training(rows));
+    checked.and(trained)
 }
 
 impl KMeans {

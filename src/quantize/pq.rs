@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::basis::Basis;
-use super::kmeans::{ROUNDS, training_sample};
+use super::kmeans::{ROUNDS, train_on_sample};
 use super::quantizer::{decode_chunks, encode_chunks, save_and_load};
 use super::rotation::{Components, even_bounds, optimise};
 use super::{Codebook, DistanceTable, Quantizer, Rotation};
@@ -73,19 +73,32 @@ impl<'a> ProductQuantizerBuilder<'a> {
 
     monitor_options!('a);
 
+    /// Passes on the callbacks of a larger job.
+    pub(crate) fn monitor(mut self, monitor: Monitor<'a>) -> Self {
+        self.monitor = monitor;
+        self
+    }
+
     /// Learns from a sample of `rows`: 65,536 of them, or 512 a centroid if that is more.
     ///
     /// # Errors
     /// If there are no rows, a value is not finite, or an option is out of range.
     pub fn train(&self, rows: ArrayView2<f32>) -> Result<ProductQuantizer> {
-        let Self { centroids, seed, ref monitor, .. } = *self;
         let columns = rows.ncols();
         let subspaces = self.subspaces.unwrap_or(columns.div_ceil(4));
         check_columns(columns)?;
-        Codebook::check_shape(columns, subspaces, centroids)?;
+        Codebook::check_shape(columns, subspaces, self.centroids)?;
         self.rotation.check(columns)?;
-        let mut sample = training_sample(rows, centroids, seed)?;
+        train_on_sample(rows, self.centroids, self.seed, |rows| self.fit(rows, columns, subspaces))
+    }
 
+    fn fit(
+        &self,
+        mut sample: Vec<f32>,
+        columns: usize,
+        subspaces: usize,
+    ) -> Result<ProductQuantizer> {
+        let Self { centroids, seed, ref monitor, .. } = *self;
         let (mut basis, mut bounds) = (Basis::default(), even_bounds(columns, subspaces));
         if self.rotation != Rotation::None {
             let origin = mean(&sample, columns);

@@ -109,6 +109,10 @@ impl Tree {
         self.first_list.partition_point(|&first| first <= list) - 1
     }
 
+    pub fn centres(&self) -> &[f32] {
+        &self.centres
+    }
+
     #[inline]
     pub fn centre(&self, group: usize) -> &[f32] {
         &self.centres[group * self.columns..][..self.columns]
@@ -145,23 +149,28 @@ impl Tree {
         sums[0] + sums[1]
     }
 
-    /// The squared distances to the lists of `block` from a point `relative` to their group's centre,
-    /// padded with a zero to whole pairs.
+    /// The squared distances to the lists of `N` `blocks` from a point `relative` to their group's
+    /// centre, padded with a zero to whole pairs.
     #[inline(always)]
-    pub fn list_distances<L: Lanes>(
+    pub fn list_distances<L: Lanes, const N: usize>(
         lanes: L,
         relative: &[[f32; 2]],
-        block: &[[u32; FLOATS]],
-    ) -> L::Floats {
-        let mut sums = [lanes.splat(0.0); 2];
-        for (words, values) in block.iter().zip(relative) {
-            let offsets = lanes.load_halves(words);
-            for i in 0..2 {
-                let difference = lanes.splat(values[i]) - offsets[i];
-                sums[i] = difference.mul_add(difference, sums[i]);
+        blocks: &[[u32; FLOATS]],
+    ) -> [L::Floats; N] {
+        let blocks: [_; N] =
+            std::array::from_fn(|n| &blocks[n * relative.len()..][..relative.len()]);
+        let (mut even, mut odd) = ([lanes.splat(0.0); N], [lanes.splat(0.0); N]);
+        for (pair, values) in relative.iter().enumerate() {
+            for n in 0..N {
+                let [low, high] = lanes.load_halves(&blocks[n][pair]);
+                let (low, high) = (low - lanes.splat(values[0]), high - lanes.splat(values[1]));
+                (even[n], odd[n]) = (low.mul_add(low, even[n]), high.mul_add(high, odd[n]));
             }
         }
-        sums[0] + sums[1]
+        for n in 0..N {
+            even[n] = even[n] + odd[n];
+        }
+        even
     }
 
     /// How many points to [`assign`](Self::assign) at once, so that each group gets full tiles.
@@ -169,25 +178,12 @@ impl Tree {
         (2 * TILE * self.groups()).max(2048).min((4 << 20) / self.columns)
     }
 
-    /// The groups that each point tries, nearest first.
-    pub fn nearest_groups(&self, points: &[f32]) -> Vec<[u32; PROBES]> {
-        let mut tile = vec![Column::ZERO; self.columns];
-        let mut groups = Vec::with_capacity(points.len() / self.columns);
-        for points in points.chunks(TILE * self.columns) {
-            fill_tile(&mut tile, points.chunks(self.columns));
-            let ranks = nearest::<PROBES>(&tile, &self.centres);
-            let of_row = |lane| ranks.each_ref().map(|rank| rank.centroid(lane) as u32);
-            groups.extend((0..points.len() / self.columns).map(of_row));
-        }
-        groups
-    }
-
     /// Each point's list and its squared distance from it. Points become residuals from their lists.
     pub fn assign(&self, points: &mut [f32]) -> Vec<(u32, f32)> {
         let columns = self.columns;
         let mut tile = vec![Column::ZERO; columns];
         let mut visitors = vec![Vec::new(); self.groups()];
-        for (row, groups) in self.nearest_groups(points).iter().enumerate() {
+        for (row, groups) in nearest_groups(points, columns, &self.centres).iter().enumerate() {
             groups.iter().take(self.groups()).for_each(|&group| visitors[group as usize].push(row));
         }
 
@@ -241,4 +237,17 @@ impl Tree {
         reader.require(tree.lists() <= MAX_LISTS && tree.offsets.len() == words, "offsets")?;
         Ok(tree)
     }
+}
+
+/// The groups that each point tries, nearest first.
+pub fn nearest_groups(points: &[f32], columns: usize, centres: &[f32]) -> Vec<[u32; PROBES]> {
+    let mut tile = vec![Column::ZERO; columns];
+    let mut groups = Vec::with_capacity(points.len() / columns);
+    for points in points.chunks(TILE * columns) {
+        fill_tile(&mut tile, points.chunks(columns));
+        let ranks = nearest::<PROBES>(&tile, centres);
+        let of_row = |lane| ranks.each_ref().map(|rank| rank.centroid(lane) as u32);
+        groups.extend((0..points.len() / columns).map(of_row));
+    }
+    groups
 }

@@ -6,9 +6,8 @@ use super::{BYTES, Lanes};
 /// byte for each of 64 rows, or fewer in the last block.
 pub struct Runs<'a, const N: usize> {
     codes: &'a [u8],
-    /// The runs in a block, and how many have been read.
+    /// The runs in a block.
     count: usize,
-    read: usize,
     last_rows: usize,
 }
 
@@ -18,21 +17,20 @@ impl<'a, const N: usize> Runs<'a, N> {
     pub fn new(codes: &'a [u8], count: usize, last_rows: usize) -> Self {
         assert!(count <= u16::MAX.into() && last_rows <= BYTES);
         assert!(codes.len() >= ((N - 1) * BYTES + last_rows) * count + BYTES);
-        Self { codes, count, read: 0, last_rows }
+        Self { codes, count, last_rows }
     }
 
-    /// The next run of each block.
+    /// Each block's run for one `byte` of the codes.
     #[inline(always)]
-    pub fn next<L: Lanes>(&mut self, lanes: L) -> [L::Bytes; N] {
-        assert!(self.read < self.count);
+    pub fn load<L: Lanes>(&self, lanes: L, byte: usize) -> [L::Bytes; N] {
+        assert!(byte < self.count);
         let mut runs = [lanes.splat_byte(0); N];
         for (block, run) in runs.iter_mut().enumerate() {
             let rows = if block + 1 < N { BYTES } else { self.last_rows };
-            let start = block * BYTES * self.count + self.read * rows;
+            let start = block * BYTES * self.count + byte * rows;
             // SAFETY: the run starts within the blocks, and `new` checked that 64 bytes follow those.
             *run = lanes.load_bytes(unsafe { &*self.codes.as_ptr().add(start).cast() });
         }
-        self.read += 1;
         runs
     }
 }

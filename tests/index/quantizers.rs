@@ -117,3 +117,20 @@ fn foreign_codes_are_refused() {
     let model = IvfPq::builder().lists(2).subspaces(1).train(rows.view()).unwrap();
     assert_fails(model.decode(array![[2, 0]].view()), "row 0");
 }
+
+#[test]
+fn long_codes_keep_the_lengths_of_their_rows_also_once_saved() {
+    let rows = whole_numbers(20, 3000, 192);
+    let builder = IvfPq::builder().lists(1).rotation(Rotation::None);
+    let length_ratio = |model: &IvfPq| {
+        let decoded = model.decode(model.encode(rows.view()).unwrap().view()).unwrap();
+        decoded.pow2().sum() / rows.pow2().sum()
+    };
+    assert!(length_ratio(&builder.clone().subspaces(63).train(rows.view()).unwrap()) < 0.9);
+
+    let model = builder.subspaces(96).train(rows.view()).unwrap();
+    assert!((0.97..1.03).contains(&length_ratio(&model)), "{}", length_ratio(&model));
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    model.save(&file).unwrap();
+    assert_eq!(length_ratio(&IvfPq::load(&file).unwrap()), length_ratio(&model));
+}

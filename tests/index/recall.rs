@@ -42,6 +42,25 @@ fn it_holds_on_rows_without_structure() {
 }
 
 #[test]
+fn it_holds_on_wide_rows_where_searches_steer_by_estimates() {
+    let (rows, queries) = with_queries(9, 9000, 260, 500);
+    let rows = rows + whole_numbers(10, 9000, 260) * 0.1;
+    let mut index = Index::builder().build(rows.view()).unwrap();
+    assert_promise(&index, queries.view(), 0.01, |search| search);
+    assert_promise(&index, clumps(11, 300, 260).view(), 0.03, |search| search);
+    index.remove(&Vec::from_iter((0..9000).step_by(3))).unwrap();
+    assert_promise(&index, queries.view(), 0.01, |search| search);
+}
+
+#[test]
+fn it_holds_where_estimates_make_rows_seem_nearer_than_they_are() {
+    // Two centroids in each of four subspaces say next to nothing of 64 columns.
+    let (rows, queries) = (whole_numbers(12, 6000, 64), whole_numbers(13, 200, 64));
+    let index = Index::builder().subspaces(4).centroids(2).build(rows.view()).unwrap();
+    assert_promise(&index, queries.view(), 0.01, |search| search);
+}
+
+#[test]
 fn it_holds_under_a_filter_that_hides_the_nearest_rows() {
     let (rows, queries) = with_queries(4, 60_000, 12, 600);
     let index = Index::builder().build(rows.view()).unwrap();

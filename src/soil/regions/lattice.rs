@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::soil::taxonomy::{NO_CLASS, group_by_key};
+use crate::grouping::group_by_key;
+use crate::soil::taxonomy::NO_CLASS;
 use crate::soil::{Crs, Grid, Place};
 
 /// Cells along a side of a window, when points are laid on a grid.

@@ -87,7 +87,7 @@ impl<'a> SweepBuilder<'a> {
     /// row, or the caller cancels.
     pub fn run(&self, rows: ArrayView2<'_, f32>) -> Result<Sweep> {
         let builder = ProductQuantizer::builder().rotation(self.rotation).seed(self.seed);
-        let builder = builder.cancel(|| self.monitor.check().is_err());
+        let builder = builder.monitor(self.monitor.without_progress());
         self.run_with(rows, |training, subspaces, centroids| {
             builder.clone().subspaces(subspaces).centroids(centroids).train(training)
         })

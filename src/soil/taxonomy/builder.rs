@@ -92,7 +92,7 @@ impl<'a> TaxonomyBuilder<'a> {
             .centroids(self.centroids)
             .rotation(self.rotation)
             .seed(self.seed)
-            .cancel(|| self.monitor.check().is_err())
+            .monitor(self.monitor.without_progress())
             .train(training.view())?;
 
         let mut census = Census::new(&prepared, survey.layout(), quantizer)?;

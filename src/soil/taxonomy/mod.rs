@@ -17,7 +17,6 @@ pub use builder::TaxonomyBuilder;
 pub(super) use census::survey_rows;
 pub use hemispheres::Hemispheres;
 pub(super) use hemispheres::jensen_shannon;
-pub(super) use numbering::group_by_key;
 
 use super::regions::Runs;
 use super::{Layout, Locations, Recipe, Report};

@@ -6,6 +6,7 @@ use super::axes::Axes;
 use super::census::Census;
 use super::{Entry, NO_CLASS, Taxonomy, Totals};
 use crate::error::Result;
+use crate::grouping::group_by_key;
 use crate::soil::Locations;
 use crate::store::{Slab, SlabMut};
 
@@ -80,23 +81,4 @@ fn ranking<'a>(codes: impl Iterator<Item = &'a [u8]>) -> Vec<u32> {
     let mut keyed: Vec<_> = codes.zip(0..).map(|(code, at)| (head(code), code, at)).collect();
     keyed.par_sort_unstable();
     keyed.into_iter().map(|(.., at)| at).collect()
-}
-
-/// Sorts items by their keys, which are under `keys`, and keeps their order within a key.
-///
-/// It returns where each key's items begin, with the end last, and the items.
-pub fn group_by_key<T: Copy + Default>(
-    keys: usize,
-    items: impl Iterator<Item = (usize, T)> + Clone,
-) -> (Vec<usize>, Vec<T>) {
-    let mut starts = vec![0; keys + 2];
-    items.clone().for_each(|(key, _)| starts[key + 2] += 1);
-    (2..starts.len()).for_each(|key| starts[key] += starts[key - 1]);
-    // Each key's cursor sits one place on, where it ends as the next key's start.
-    let mut sorted = vec![T::default(); starts.pop().unwrap_or(0)];
-    for (key, item) in items {
-        sorted[starts[key + 1]] = item;
-        starts[key + 1] += 1;
-    }
-    (starts, sorted)
 }
