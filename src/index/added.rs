@@ -1,5 +1,7 @@
 //! Adding and removing rows.
 
+use std::sync::Arc;
+
 use ndarray::ArrayView2;
 
 use super::part::Part;
@@ -101,7 +103,9 @@ impl Index {
         for (part, positions) in
             std::iter::once(&mut self.main).chain(&mut self.added.parts).zip(found)
         {
-            part.removed.extend(positions, part.positions());
+            if !positions.is_empty() {
+                Arc::make_mut(&mut part.removed).extend(positions);
+            }
         }
         loose.sort_unstable();
         loose.dedup();

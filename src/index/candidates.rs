@@ -88,7 +88,7 @@ impl<'a> Candidates<'a> {
             waiting.guesses.reset(request.k);
         }
         let guarded =
-            part.removed.count() > 0 || request.subset.is_some() || request.filter.is_some();
+            part.removed.len() > 0 || request.subset.is_some() || request.filter.is_some();
         Self { part, request, shortlist, waiting, guessing, guarded, refused: 0 }
     }
 

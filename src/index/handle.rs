@@ -158,7 +158,7 @@ impl Index {
 
     /// The kept vectors, and their positions in the order of their ids, if nothing was added or removed.
     pub(crate) fn rows_by_id(&self) -> Option<(&Slab<f32>, &Slab<u32>)> {
-        let unchanged = self.main.removed.count() == 0 && self.len() == self.main.len();
+        let unchanged = self.main.removed.len() == 0 && self.len() == self.main.len();
         Some((&self.main.kept.as_ref().filter(|_| unchanged)?.vectors, &self.main.ids.sorted))
     }
 

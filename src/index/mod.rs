@@ -13,7 +13,6 @@ mod file;
 mod guesses;
 mod handle;
 mod lookup;
-mod marks;
 mod metric;
 mod packing;
 mod part;

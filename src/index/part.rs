@@ -1,12 +1,14 @@
 //! Rows sorted into the lists of one model.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::lookup::Ids;
-use super::marks::Marks;
 use super::packing::{code_bytes, unpack_nibbles};
+use crate::bits::Bits;
 use crate::error::{Error, Result};
 use crate::quantize::{IvfPq, Model};
 use crate::simd::{self, BYTES};
@@ -24,7 +26,8 @@ pub struct Part {
     pub codes: Slab<u8>,
     pub ids: Ids,
     pub kept: Option<Kept>,
-    pub removed: Marks,
+    /// Clones share it until one changes.
+    pub removed: Arc<Bits>,
 }
 
 /// What a part that keeps its vectors has besides.
@@ -73,7 +76,7 @@ impl Part {
             |group| tree.lists_of(group).map(|list| extent(group, list)).fold(0.0, f32::max);
         let extents = (0..tree.groups()).map(of_group).collect();
         let (lists, ids) = (Array::new(lists)?, Ids::new(ids)?);
-        Ok(Self { quantizer, lists, extents, codes, ids, kept, removed: Marks::default() })
+        Ok(Self { quantizer, lists, extents, codes, ids, kept, removed: Arc::default() })
     }
 
     #[inline]
@@ -100,7 +103,7 @@ impl Part {
     /// The number of rows that have not been removed.
     #[inline]
     pub fn len(&self) -> usize {
-        self.positions() - self.removed.count()
+        self.positions() - self.removed.len()
     }
 
     /// The position of the row with this id, unless it has been removed.
@@ -139,7 +142,7 @@ impl Part {
     }
 
     /// The rows at `positions`: as given if they were kept, and otherwise decoded.
-    pub fn vectors(&self, positions: Range<usize>) -> Result<std::borrow::Cow<'_, [f32]>> {
+    pub fn vectors(&self, positions: Range<usize>) -> Result<Cow<'_, [f32]>> {
         let columns = self.columns();
         if let Some(kept) = &self.kept {
             return Ok(kept
@@ -159,7 +162,7 @@ impl Part {
         std::iter::from_fn(move || {
             let start = (next..self.positions()).find(|&at| !self.removed.contains(at))?;
             let end = self.positions().min(start + most);
-            next = (start..end).find(|&at| self.removed.contains(at)).unwrap_or(end);
+            next = self.removed.within(start..end).next().unwrap_or(end);
             Some(start..next)
         })
     }
@@ -209,7 +212,8 @@ impl Part {
     pub fn read(reader: &Reader, keeps_vectors: bool) -> Result<Self> {
         let ids = Ids { by_position: reader.slab("ids")?, sorted: reader.slab("id_order")? };
         let rows = ids.by_position.len();
-        let removed = Marks::from_words(&reader.array("removed")?, rows);
+        let removed = Bits::from_words(reader.array("removed")?.to_vec());
+        reader.require(removed.iter().next_back().is_none_or(|last| last < rows), "removed")?;
         let kept = || {
             Ok::<_, Error>(Kept { vectors: reader.slab("vectors")?, boxes: reader.slab("boxes")? })
         };
@@ -220,7 +224,7 @@ impl Part {
             codes: reader.slab("codes")?,
             ids,
             kept: keeps_vectors.then(kept).transpose()?,
-            removed: removed.ok_or_else(|| reader.invalid("removed"))?,
+            removed: removed.into(),
         };
 
         let (tree, columns) = (&part.model().tree, part.columns());

@@ -1,7 +1,7 @@
 //! Limiting a search to given ids.
 
 use super::Index;
-use super::marks::Marks;
+use crate::bits::Bits;
 use crate::error::Result;
 
 /// The rows of one part that a search may find.
@@ -9,7 +9,7 @@ use crate::error::Result;
 pub enum Subset {
     /// So few positions that measuring each is quickest.
     Few(Vec<usize>),
-    Many(Marks),
+    Many(Bits),
 }
 
 impl Subset {
@@ -23,9 +23,7 @@ impl Subset {
                 positions.dedup();
                 return Self::Few(positions);
             }
-            let mut marks = Marks::default();
-            marks.extend(positions, size);
-            Self::Many(marks)
+            Self::Many(positions.into_iter().collect())
         };
         Ok(index.locate_all(ids)?.into_iter().zip(sizes).map(subset).collect())
     }
@@ -34,7 +32,7 @@ impl Subset {
     pub fn contains(&self, position: usize) -> bool {
         match self {
             Self::Few(positions) => positions.binary_search(&position).is_ok(),
-            Self::Many(marks) => marks.contains(position),
+            Self::Many(positions) => positions.contains(position),
         }
     }
 }

@@ -50,6 +50,22 @@ impl Lanes for Avx512 {
             let high = _mm512_and_si512(words, _mm512_set1_epi32(!0xffff));
             [F32s(_mm512_castsi512_ps(low)), F32s(_mm512_castsi512_ps(high))]
         };
+        fn sums(self, vectors: [F32s; FLOATS]) -> F32s = {
+            // Each round halves the terms of every sum, and so packs two vectors into one.
+            let mut packed = vectors.map(|vector| vector.0);
+            let mut terms = FLOATS;
+            while terms > 1 {
+                let half = terms / 2;
+                let lows: [usize; FLOATS] = std::array::from_fn(|lane| lane / half * terms + lane % half);
+                let (lows, highs) = (cast(lows.map(|at| at as u32)), cast(lows.map(|at| (at + half) as u32)));
+                for pair in 0..half {
+                    let (a, b) = (packed[2 * pair], packed[2 * pair + 1]);
+                    packed[pair] = _mm512_add_ps(_mm512_permutex2var_ps(a, lows, b), _mm512_permutex2var_ps(a, highs, b));
+                }
+                terms = half;
+            }
+            F32s(packed[0])
+        };
         fn splat_byte(self, value: u8) -> U8s = U8s(_mm512_set1_epi8(value as i8));
         fn load_bytes(self, values: &[u8; BYTES]) -> U8s =
             U8s(_mm512_loadu_si512(values.as_ptr().cast()));

@@ -29,6 +29,42 @@ pub fn squared_length<L: Lanes>(lanes: L, row: &[f32]) -> f32 {
 
 #[inline(always)]
 pub fn squared_distance<L: Lanes>(lanes: L, a: &[f32], b: &[f32]) -> f32 {
+    squares(lanes, a, b).sum()
+}
+
+/// The squared distances, perhaps weighted, from `query` to up to sixteen `rows`, then infinities.
+#[inline(always)]
+pub fn squared_distances<L: Lanes>(
+    lanes: L,
+    query: &[f32],
+    weights: Option<&[f32]>,
+    rows: &[f32],
+) -> L::Floats {
+    let mut all = [lanes.splat(f32::INFINITY); FLOATS];
+    let pairs = all.iter_mut().zip(rows.chunks_exact(query.len()));
+    match weights {
+        Some(_) => {
+            for (terms, row) in pairs {
+                *terms = gap_squares(lanes, query, weights, row, row);
+            }
+        }
+        // Rows of under a vector get a loop of their own, in which the query stays in a register.
+        None if query.len() < FLOATS => {
+            for (terms, row) in pairs {
+                *terms = squares(lanes, query, row);
+            }
+        }
+        None => {
+            for (terms, row) in pairs {
+                *terms = squares(lanes, query, row);
+            }
+        }
+    }
+    lanes.sums(all)
+}
+
+#[inline(always)]
+fn squares<L: Lanes>(lanes: L, a: &[f32], b: &[f32]) -> L::Floats {
     let b = &b[..a.len()];
     let difference = rest(lanes, a) - rest(lanes, b);
     let mut sum = difference * difference;
@@ -36,7 +72,7 @@ pub fn squared_distance<L: Lanes>(lanes: L, a: &[f32], b: &[f32]) -> f32 {
         let difference = lanes.load(a) - lanes.load(b);
         sum = difference.mul_add(difference, sum);
     }
-    sum.sum()
+    sum
 }
 
 /// The squared distance, perhaps weighted, from `query` to the nearest point of the box from `low` to
@@ -49,6 +85,17 @@ pub fn squared_gap<L: Lanes>(
     low: &[f32],
     high: &[f32],
 ) -> f32 {
+    gap_squares(lanes, query, weights, low, high).sum()
+}
+
+#[inline(always)]
+fn gap_squares<L: Lanes>(
+    lanes: L,
+    query: &[f32],
+    weights: Option<&[f32]>,
+    low: &[f32],
+    high: &[f32],
+) -> L::Floats {
     let (low, high) = (&low[..query.len()], &high[..query.len()]);
     let gap = gap(rest(lanes, query), rest(lanes, low), rest(lanes, high));
     let mut sum = match weights {
@@ -63,7 +110,7 @@ pub fn squared_gap<L: Lanes>(
             None => gap.mul_add(gap, sum),
         };
     }
-    sum.sum()
+    sum
 }
 
 #[inline(always)]

@@ -35,6 +35,16 @@ pub trait Lanes: Copy {
         self.load(&[0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.])
     }
 
+    /// The [`sum`](Floats::sum) of each vector, rounded just as that is.
+    #[inline(always)]
+    fn sums(self, vectors: [Self::Floats; FLOATS]) -> Self::Floats {
+        let mut sums = [0.0; FLOATS];
+        for (sum, vector) in sums.iter_mut().zip(vectors) {
+            *sum = vector.sum();
+        }
+        self.load(&sums)
+    }
+
     fn splat_byte(self, value: u8) -> Self::Bytes;
     fn load_bytes(self, values: &[u8; BYTES]) -> Self::Bytes;
 }

@@ -20,7 +20,9 @@ mod runs;
 
 pub use backend::Backend;
 pub(crate) use backend::{Kernel, run};
-pub(crate) use distance::{plain_squared_distance, squared_distance, squared_gap, squared_length};
+pub(crate) use distance::{
+    plain_squared_distance, squared_distance, squared_distances, squared_gap, squared_length,
+};
 pub(crate) use lanes::{BYTES, Bytes, FLOATS, Floats, Lanes, Line};
 pub(crate) use portable::transpose;
 pub(crate) use prefetch::prefetch;

@@ -72,9 +72,12 @@ impl Bytes {
     }
 }
 
-/// Zeroed, page-aligned memory, on huge pages where the system offers them: a search touches a few
+/// At least `len` bytes of zeroed, page-aligned memory, on huge pages where the system offers them: a search touches a few
 /// bytes in many places, and would otherwise wait on the page tables for each.
 pub fn allocate(len: usize) -> Result<MmapMut> {
+    // Linux aligns a mapping to huge pages only if it is a whole number of them.
+    const HUGE_PAGE: usize = 2 << 20;
+    let len = if len > HUGE_PAGE { len.next_multiple_of(HUGE_PAGE) } else { len };
     let map = MmapMut::map_anon(len).map_err(Error::io("memory".as_ref()))?;
     #[cfg(target_os = "linux")]
     let _ = map.advise(memmap2::Advice::HugePage); // Only a hint.

@@ -27,7 +27,7 @@ impl Reader {
     pub fn load(path: &Path) -> Result<Self> {
         let (mut file, header, len) = open(path)?;
         let mut memory = bytes::allocate(len)?;
-        let (head, rest) = memory.split_at_mut(size_of::<Header>());
+        let (head, rest) = memory[..len].split_at_mut(size_of::<Header>());
         head.copy_from_slice(bytemuck::bytes_of(&header));
         file.read_exact(rest).map_err(Error::io(path))?;
         let reader = Self::new(bytes::freeze(memory)?, header)?;

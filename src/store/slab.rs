@@ -113,17 +113,17 @@ impl<T: Pod> Deref for Array<T> {
 /// A [`Slab`] that is being filled.
 pub struct SlabMut<T> {
     map: MmapMut,
+    len: usize,
     item: PhantomData<T>,
 }
 
 impl<T: Pod> SlabMut<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
-        Ok(Self { map: bytes::allocate(len * size_of::<T>())?, item: PhantomData })
+        Ok(Self { map: bytes::allocate(len * size_of::<T>())?, len, item: PhantomData })
     }
 
     pub fn freeze(self) -> Result<Slab<T>> {
-        let len = self.len();
-        Ok(Slab::within(Arc::new(Bytes::trusted(bytes::freeze(self.map)?)), 0, len))
+        Ok(Slab::within(Arc::new(Bytes::trusted(bytes::freeze(self.map)?)), 0, self.len))
     }
 }
 
@@ -131,12 +131,12 @@ impl<T: Pod> Deref for SlabMut<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        bytemuck::cast_slice(&self.map)
+        bytemuck::cast_slice(&self.map[..self.len * size_of::<T>()])
     }
 }
 
 impl<T: Pod> DerefMut for SlabMut<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.map)
+        bytemuck::cast_slice_mut(&mut self.map[..self.len * size_of::<T>()])
     }
 }

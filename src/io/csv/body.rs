@@ -127,8 +127,8 @@ impl Body {
 
     fn append(&mut self, later: Self) {
         let before = self.values.len();
-        later.lab.below.iter().for_each(|cell| self.lab.below.insert(before + cell));
-        later.lab.above.iter().for_each(|cell| self.lab.above.insert(before + cell));
+        self.lab.below.extend(later.lab.below.iter().map(|cell| before + cell));
+        self.lab.above.extend(later.lab.above.iter().map(|cell| before + cell));
         self.values.extend(later.values);
         self.places.extend(later.places);
         self.texts.iter_mut().zip(&later.texts).for_each(|(text, later)| text.append(later));

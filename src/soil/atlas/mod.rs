@@ -10,7 +10,9 @@ mod query;
 mod search;
 mod sites;
 mod spacing;
-mod whole;
+mod spread;
+mod surface;
+mod survey;
 
 pub use analog::{Analog, Analogs};
 pub use builder::AtlasBuilder;
@@ -113,7 +115,8 @@ impl Atlas {
     /// # Errors
     /// If the row has no data, or the file is damaged.
     pub fn values(&self, row: u64) -> Result<Vec<f32>> {
-        self.restore(row, &self.prepared(row)?)
+        let mut values = self.prepared(row)?;
+        self.restore(row, &mut values).map(|()| values)
     }
 
     /// The row with data that lies nearest to `place`, however far, and its distance in km.
@@ -140,16 +143,14 @@ impl Atlas {
         })
     }
 
-    /// The original values of a row, given its prepared ones.
-    fn restore(&self, row: u64, prepared: &[f32]) -> Result<Vec<f32>> {
+    /// Turns the prepared `values` of a row into its original ones.
+    fn restore(&self, row: u64, values: &mut [f32]) -> Result<()> {
         let groups = self.recipe.groups();
         let first = (row as usize).saturating_mul(groups);
-        let levels = self.levels.get(first..first.saturating_add(groups))?;
-        let mut values = self.recipe.invert(prepared, levels)?;
-        values
-            .iter_mut()
-            .zip(&self.precision)
-            .for_each(|(value, column)| *value = column.snap(*value));
-        Ok(values)
+        self.recipe.invert_in_place(values, self.levels.get(first..first.saturating_add(groups))?);
+        for (value, column) in values.iter_mut().zip(&self.precision) {
+            *value = column.snap(*value);
+        }
+        Ok(())
     }
 }

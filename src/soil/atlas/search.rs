@@ -151,7 +151,8 @@ impl<'a> AnalogSearch<'a> {
     fn describe(&self, target: &Target, yardstick: Yardstick, hit: &Hit) -> Result<Analog> {
         let (atlas, layout) = (self.atlas, self.atlas.layout());
         let mut differences = atlas.prepared(hit.id)?;
-        let values = atlas.restore(hit.id, &differences)?;
+        let mut values = differences.clone();
+        atlas.restore(hit.id, &mut values)?;
         for (column, (value, query)) in differences.iter_mut().zip(&target.vector).enumerate() {
             let given = target.weights.as_ref().is_none_or(|weights| weights[column] > 0.0);
             *value = if given { *value - query } else { 0.0 };

@@ -1,8 +1,8 @@
 //! Which rows have data, where they lie, and which is nearest to a place.
 
-use std::num::NonZero;
 use std::ops::Range;
 
+use crate::bits;
 use crate::error::{Error, Result};
 use crate::soil::{Area, Crs, Grid, Layout, Locations, Place};
 use crate::store::{Reader, Slab, SlabMut, Writer};
@@ -74,15 +74,12 @@ impl Sites {
 
     /// Those of `rows` that have data.
     pub fn with_data(&self, rows: Range<usize>) -> Result<impl DoubleEndedIterator<Item = usize>> {
-        Ok(self.runs(rows)?.flatten())
+        Ok(bits::members(self.words(&rows)?, rows))
     }
 
-    /// The same, in runs of up to 64.
-    pub fn runs(
-        &self,
-        rows: Range<usize>,
-    ) -> Result<impl DoubleEndedIterator<Item = Range<usize>>> {
-        Ok(self.words(rows)?.flat_map(|(first, word)| Runs { first, word }))
+    /// The words that say which of `rows` have data.
+    pub fn words(&self, rows: &Range<usize>) -> Result<&[u64]> {
+        self.present.get(rows.start / 64..rows.end.div_ceil(64))
     }
 
     /// The cells with data in and about `area`, if it covers at most `most` cells of a grid.
@@ -97,21 +94,6 @@ impl Sites {
             rows.extend(self.with_data(run)?.map(|row| row as u64));
         }
         Ok(Some(rows))
-    }
-
-    /// How many of `rows` have data.
-    pub fn count(&self, rows: Range<usize>) -> Result<usize> {
-        Ok(self.words(rows)?.map(|(_, word)| word.count_ones() as usize).sum())
-    }
-
-    /// The bits of `rows` alone, each word after the row of its lowest bit.
-    fn words(&self, rows: Range<usize>) -> Result<impl DoubleEndedIterator<Item = (usize, u64)>> {
-        let words = rows.start / 64..rows.end.div_ceil(64);
-        Ok(self.present.get(words.clone())?.iter().zip(words).map(move |(&word, at)| {
-            let from =
-                |row: usize| u64::MAX.unbounded_shl(row.saturating_sub(at * 64).min(64) as u32);
-            (at * 64, word & from(rows.start) & !from(rows.end))
-        }))
     }
 
     /// The row with data that is nearest to `place`, and its distance in km.
@@ -187,35 +169,8 @@ impl Sites {
     pub fn read(reader: &Reader) -> Result<Self> {
         let (locations, present) = (Locations::read(reader)?, reader.slab("present")?);
         let len = reader.value::<u64>("rows")? as usize;
-        let placed = locations.layout().len().is_none_or(|places| places == len);
+        let placed = locations.layout().fits(len);
         reader.require(len > 0 && placed && present.len() == len.div_ceil(64), "rows")?;
         Ok(Self { locations, len, present })
-    }
-}
-
-/// The runs of set bits in a word, whose lowest bit stands for row `first`.
-struct Runs {
-    first: usize,
-    word: u64,
-}
-
-impl Iterator for Runs {
-    type Item = Range<usize>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Range<usize>> {
-        let start = NonZero::new(self.word)?.trailing_zeros();
-        let end = start + (self.word >> start).trailing_ones();
-        self.word &= u64::MAX.unbounded_shl(end);
-        Some(self.first + start as usize..self.first + end as usize)
-    }
-}
-
-impl DoubleEndedIterator for Runs {
-    fn next_back(&mut self) -> Option<Range<usize>> {
-        let end = self.word.checked_ilog2()? + 1;
-        let start = end - (self.word << (64 - end)).leading_ones();
-        self.word &= !(u64::MAX << start);
-        Some(self.first + start as usize..self.first + end as usize)
     }
 }

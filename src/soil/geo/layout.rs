@@ -37,6 +37,11 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// Whether there is a place for each of so many `rows`, or for none.
+    pub(crate) fn fits(self, rows: usize) -> bool {
+        self.len().is_none_or(|places| places == rows)
+    }
+
     /// The coordinate system, if rows have coordinates.
     pub fn crs(self) -> Option<&'a Crs> {
         match self {

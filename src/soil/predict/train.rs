@@ -10,9 +10,9 @@ use super::trial::{Outcome, Trial, Voters};
 use super::vote::{Electorate, Search};
 use super::weights::Lesson;
 use super::{Evaluation, Predictor, PredictorBuilder, Scores, Target};
+use crate::bits::Bits;
 use crate::cluster::rng;
 use crate::error::Result;
-use crate::soil::table::Bits;
 use crate::soil::{Report, Survey};
 
 /// The windows of a raster, unless others are asked for.
@@ -108,9 +108,8 @@ fn read(
 ) -> Result<(Features, Labelled, Report)> {
     let recipe = options.recipe.clone().without(&target.column).monitor(options.monitor.clone());
     let prepared = recipe.prepare(survey)?;
-    let mut chosen = Bits::default();
     let known = prepared.numbers().map(|row| row as usize).filter(|&row| target.is_known(row));
-    known.step_by(options.every).for_each(|row| chosen.insert(row));
+    let chosen: Bits = known.step_by(options.every).collect();
 
     let grid = survey.layout().grid();
     let features = Features {

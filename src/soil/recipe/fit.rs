@@ -8,9 +8,9 @@ use super::report::check_loss;
 use super::screen::{Screen, Tally};
 use super::step::{Step, halve_limit};
 use super::{Prepared, Recipe, RecipeBuilder, Report, Scale, Transform};
+use crate::bits::Bits;
 use crate::error::Result;
-use crate::soil::table::Bits;
-use crate::soil::{Layout, Survey};
+use crate::soil::Survey;
 
 pub fn prepare<'s>(
     builder: &RecipeBuilder<'_>,
@@ -64,11 +64,7 @@ impl Pass {
         columns: &[usize],
     ) -> Result<Self> {
         let layout = survey.layout();
-        let total = match layout {
-            Layout::Unplaced => 0,
-            Layout::Points(places, _) => places.len(),
-            Layout::Grid(grid) => grid.len(),
-        };
+        let total = layout.len().unwrap_or(0);
         let mut screen =
             Screen::new(&recipe.steps).placed(layout, &builder.masks, builder.drops_repeats());
         let (mut kept, mut totals) = (Bits::default(), vec![Summary::EMPTY; columns.len()]);
@@ -82,7 +78,7 @@ impl Pass {
             for block in blocks.collect::<Vec<_>>() {
                 totals.iter_mut().zip(&block).for_each(|(total, part)| total.merge(part));
             }
-            numbers.into_iter().for_each(|number| kept.insert(number as usize));
+            kept.extend(numbers.into_iter().map(|number| number as usize));
             builder.monitor.report("fitting the recipe", piece.numbers().end, total)
         })?;
         Ok(Self { kept, tally: screen.tally, columns: totals })

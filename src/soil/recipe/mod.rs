@@ -27,7 +27,8 @@ use step::{LARGEST, Step};
 pub use step::{Preset, Scale, Transform};
 
 use super::Survey;
-use super::table::{Bits, find_column};
+use super::table::find_column;
+use crate::bits::Bits;
 use crate::error::{Error, Result};
 use crate::input::check_length;
 
@@ -177,8 +178,16 @@ impl Recipe {
     pub fn invert(&self, row: &[f32], levels: &[f32]) -> Result<Vec<f32>> {
         check_length("values", self.columns(), row.len())?;
         check_length("log-ratio levels", self.groups(), levels.len())?;
-        let level = |step: &Step| step.group.map_or(0.0, |group| levels[group]);
-        Ok(self.steps.iter().zip(row).map(|(step, &x)| step.invert(x, level(step))).collect())
+        let mut values = row.to_vec();
+        self.invert_in_place(&mut values, levels);
+        Ok(values)
+    }
+
+    /// As [`invert`](Self::invert), for a `row` and `levels` of the right lengths.
+    pub(crate) fn invert_in_place(&self, row: &mut [f32], levels: &[f32]) {
+        for (step, value) in self.steps.iter().zip(row) {
+            *value = step.invert(*value, step.group.map_or(0.0, |group| levels[group]));
+        }
     }
 
     /// Applies the recipe, as fitted, to another survey, whose columns are found by name.
@@ -192,7 +201,7 @@ impl Recipe {
         let columns = self.columns_in(survey)?;
         let (mut screen, mut kept) = (Screen::new(&self.steps), Bits::default());
         Piece::read(survey, &columns, &mut |piece| {
-            screen.keep(piece).into_iter().for_each(|number| kept.insert(number as usize));
+            kept.extend(screen.keep(piece).into_iter().map(|number| number as usize));
             Ok(())
         })?;
         let report = Report::new(self, survey, &columns, &screen.tally);

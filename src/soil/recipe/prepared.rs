@@ -6,10 +6,10 @@ use ndarray::Array2;
 
 use super::block::Piece;
 use super::{Recipe, Report};
+use crate::bits::Bits;
 use crate::error::Result;
 use crate::input::check_length;
 use crate::soil::Survey;
-use crate::soil::table::Bits;
 use crate::source::{Chunk, Source};
 
 /// Prepared rows in memory.
@@ -59,7 +59,7 @@ impl Prepared<'_> {
     }
 
     /// The numbers of the rows kept, ascending. The survey is not read.
-    pub fn numbers(&self) -> impl Iterator<Item = u64> {
+    pub fn numbers(&self) -> impl DoubleEndedIterator<Item = u64> {
         self.kept.iter().map(|number| number as u64)
     }
 

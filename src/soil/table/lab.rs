@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::{Assay, Bits};
+use super::Assay;
+use crate::bits::Bits;
 
 /// What a laboratory's marks said. Cells are numbered row by row.
 #[derive(Clone, Debug, Default)]

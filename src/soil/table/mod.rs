@@ -1,7 +1,6 @@
 //! Soil samples in memory: named numeric columns, with places and text beside them.
 
 mod assay;
-mod bits;
 mod lab;
 mod names;
 mod text;
@@ -9,7 +8,6 @@ mod text;
 use ndarray::{Array2, ArrayView2};
 
 pub use assay::{Assay, Censored};
-pub(crate) use bits::Bits;
 pub(crate) use lab::Lab;
 pub(crate) use names::{find_column, find_columns, name_words, owned_names, require_distinct};
 pub use text::TextColumn;

@@ -139,7 +139,7 @@ pub fn survey_rows(prepared: &Prepared<'_>, layout: Layout<'_>) -> Result<usize>
     if let Layout::Points(places, _) = layout {
         check_length("places", rows, places.len())?;
     }
-    let reached = prepared.numbers().last().map_or(0, |last| last as usize + 1);
+    let reached = prepared.numbers().next_back().map_or(0, |last| last as usize + 1);
     check_length("rows", rows, rows.max(reached)).map(|()| rows)
 }
 

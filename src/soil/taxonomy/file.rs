@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Taxonomy;
 use crate::error::Result;
 use crate::quantize::{ProductQuantizer, Quantizer};
-use crate::soil::{Layout, Locations, Recipe};
+use crate::soil::{Locations, Recipe};
 use crate::store::{Reader, Writer};
 
 const CONTENT: &str = "taxonomy";
@@ -85,16 +85,7 @@ impl Taxonomy {
         reader.require(each(codes.len(), quantizer.subspaces()), "codes")?;
         reader.require(each(by_code.len(), 1), "by_code")?;
         reader.require(each(typical.len(), recipe.columns()), "typical")?;
-        reader.require(fits(taxonomy.layout(), labels.len()), "labels")?;
+        reader.require(taxonomy.layout().fits(labels.len()), "labels")?;
         Ok(taxonomy)
-    }
-}
-
-/// Whether `layout` has a place for each of so many rows, or for none.
-fn fits(layout: Layout<'_>, rows: usize) -> bool {
-    match layout {
-        Layout::Unplaced => true,
-        Layout::Points(places, _) => places.len() == rows,
-        Layout::Grid(grid) => grid.len() == rows,
     }
 }
