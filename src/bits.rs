@@ -82,8 +82,8 @@ pub fn by_word(words: &[u64], range: Range<usize>) -> impl DoubleEndedIterator<I
 
 /// The members in one word, whose lowest bit stands for `first`.
 pub struct Ones {
-    first: usize,
-    word: u64,
+    pub first: usize,
+    pub word: u64,
 }
 
 impl Iterator for Ones {

@@ -1,9 +1,9 @@
 //! The points of a field, laid out once for all starts.
 
-use ndarray::{Array1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::moments::Terms;
-use crate::cluster::Tiles;
+use crate::cluster::{TILE, Tiles};
 use crate::error::{Error, Result};
 use crate::soil::taxonomy::survey_rows;
 use crate::soil::{Layout, Prepared, Recipe};
@@ -15,7 +15,10 @@ pub(super) struct Field {
     pub survey_rows: usize,
     /// Each point's row in the survey.
     pub numbers: Vec<u64>,
+    /// The points, with similar ones in a tile, so that they change zone together.
     pub tiles: Tiles,
+    /// The same in the survey's order, for seeding.
+    pub as_given: Tiles,
     pub terms: Terms,
     /// Each column's variance.
     pub variances: Vec<f64>,
@@ -34,11 +37,16 @@ impl Field {
             return Err(Error::Column { name, reason: reason.into() });
         }
         let mean = mean.mapv(|mean| mean as f32);
+        let centred = &rows.values - &mean;
+        let mut order: Vec<usize> = (0..centred.nrows()).collect();
+        arrange(centred.view(), &mut order);
+        let arranged = centred.select(Axis(0), &order);
         Ok(Self {
             survey_rows: survey_rows(prepared, layout)?,
-            tiles: centred_tiles(rows.values.view(), &mean),
-            terms: Terms::new(&(&rows.values - &mean)),
-            numbers: rows.numbers,
+            terms: Terms::new(&arranged),
+            tiles: tiles(arranged),
+            as_given: tiles(centred),
+            numbers: order.iter().map(|&point| rows.numbers[point]).collect(),
             recipe,
             variances,
             mean,
@@ -47,10 +55,27 @@ impl Field {
 
     /// Other prepared points, laid out as the field's own are.
     pub fn tiles_of(&self, rows: ArrayView2<'_, f32>) -> Tiles {
-        centred_tiles(rows, &self.mean)
+        tiles(&rows - &self.mean)
     }
 }
 
-fn centred_tiles(rows: ArrayView2<'_, f32>, mean: &Array1<f32>) -> Tiles {
-    Tiles::new(&Vec::from_iter(&rows - mean), mean.len())
+fn tiles(points: Array2<f32>) -> Tiles {
+    let columns = points.ncols();
+    Tiles::new(&Vec::from_iter(points), columns)
+}
+
+/// Orders some `points` as the leaves of a kd-tree, each of which is a tile.
+fn arrange(values: ArrayView2<'_, f32>, points: &mut [usize]) {
+    if points.len() <= TILE {
+        return;
+    }
+    let spread = |column: &ArrayView1<'_, f32>| {
+        let sample = points.iter().step_by(points.len() / TILE).map(|&point| column[point]);
+        Array1::from_iter(sample).var(0.0).to_bits()
+    };
+    let Some(widest) = values.columns().into_iter().max_by_key(spread) else { return };
+    let middle = (points.len() / 2).next_multiple_of(TILE);
+    points.select_nth_unstable_by(middle, |&a, &b| widest[a].total_cmp(&widest[b]));
+    let (low, high) = points.split_at_mut(middle);
+    rayon::join(|| arrange(values, low), || arrange(values, high));
 }

@@ -11,6 +11,16 @@ use crate::simd::{self, Bytes, FLOATS, Floats, Kernel, Lanes};
 /// The zone of a point that has none yet.
 const NO_ZONE: u8 = u8::MAX;
 
+/// Points of one tile that left one zone and joined another. At first they leave zone 255.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub tile: usize,
+    /// A bit for each lane.
+    pub points: u64,
+    pub from: u8,
+    pub to: u8,
+}
+
 /// Each point's zone and its squared distance to it.
 pub(super) struct Assignment {
     zones: Vec<[u8; TILE]>,
@@ -18,16 +28,12 @@ pub(super) struct Assignment {
     points: usize,
     /// The zones before the last change.
     before: Vec<[u8; TILE]>,
-    /// The first `moves` of these are the points that it moved.
-    moved: Vec<u32>,
-    moves: usize,
 }
 
 impl Assignment {
     pub fn new(tiles: &Tiles) -> Self {
         let (zones, points) = (vec![[NO_ZONE; TILE]; tiles.len()], tiles.rows());
-        let (distances, moved) = (vec![Column::ZERO; tiles.len()], vec![0; points + TILE]);
-        Self { before: zones.clone(), zones, distances, points, moved, moves: 0 }
+        Self { before: zones.clone(), zones, distances: vec![Column::ZERO; tiles.len()], points }
     }
 
     /// Gives each point its nearest zone, the lowest in a tie.
@@ -52,30 +58,38 @@ impl Assignment {
             let point =
                 tile * TILE + bits[tile * TILE..].iter().take_while(|&&b| b != most).count();
             bits[point] = i32::MIN;
-            let zone = &mut self.zones.as_flattened_mut()[point];
-            if spare(*zone) {
-                self.before.as_flattened_mut()[point] = std::mem::replace(zone, to);
-                (self.moved[0], self.moves) = (point as u32, 1);
+            if spare(self.zones()[point]) {
+                self.before.copy_from_slice(&self.zones);
+                self.zones.as_flattened_mut()[point] = to;
                 return;
             }
         }
     }
 
-    /// Visits the points that the last change moved, each with the zone that it left and the one
-    /// that it joined. At first they leave zone 255.
+    /// Lists the points that the last change moved. No branch depends on them, since none could be
+    /// predicted: an entry is always pushed, and taken back if it is empty.
     #[inline(always)]
-    pub fn for_each_move(&self, mut visit: impl FnMut(usize, u8, u8)) {
-        let zones = self.zones.as_flattened();
-        let before = &self.before.as_flattened()[..zones.len()];
-        // Neighbours mostly move alike and would wait for each other, so four stretches take turns.
-        let (moved, quarter) = (&self.moved[..self.moves], self.moves / 4);
-        for step in 0..quarter {
-            for point in [0, 1, 2, 3].map(|stretch| moved[stretch * quarter + step] as usize) {
-                visit(point, before[point], zones[point]);
-            }
+    pub fn list_moves<L: Lanes>(&self, lanes: L, moves: &mut Vec<Move>) {
+        moves.clear();
+        for (tile, (before, after)) in self.before.iter().zip(&self.zones).enumerate() {
+            let real = u64::MAX >> ((tile + 1) * TILE).saturating_sub(self.points);
+            let points = real & !equal(lanes.load_bytes(before), lanes.load_bytes(after));
+            moves.push(Move { tile, points, from: 0, to: 0 });
+            moves.truncate(moves.len() - usize::from(points == 0));
         }
-        for point in moved[4 * quarter..].iter().map(|&point| point as usize) {
-            visit(point, before[point], zones[point]);
+        // Each entry keeps the points that move as its first does, and leaves the rest to a new one.
+        let mut at = 0;
+        while let Some(&Move { tile, points: moved, .. }) = moves.get(at) {
+            let (before, after, lane) =
+                (&self.before[tile], &self.zones[tile], moved.trailing_zeros() as usize % TILE);
+            let (from, to) = (before[lane], after[lane]);
+            let points = moved
+                & equal(lanes.load_bytes(before), lanes.splat_byte(from))
+                & equal(lanes.load_bytes(after), lanes.splat_byte(to));
+            moves[at] = Move { tile, points, from, to };
+            moves.push(Move { tile, points: moved ^ points, from, to });
+            moves.truncate(moves.len() - usize::from(moved == points));
+            at += 1;
         }
     }
 
@@ -114,7 +128,7 @@ impl<D: Dim, const MOVE: bool> Pass<'_, D, MOVE> {
     /// Works on `N` vectors of points at a time.
     #[inline(always)]
     fn run_as<L: Lanes, const FULL: bool, const N: usize>(self, lanes: L) {
-        let Assignment { zones, distances, points, before, moved, moves } = self.assignment;
+        let Assignment { zones, distances, .. } = self.assignment;
         let columns = self.columns.value();
         let stride = columns + pair_count(columns, FULL);
         for (index, (zones, distances)) in zones.iter_mut().zip(distances).enumerate() {
@@ -145,35 +159,13 @@ impl<D: Dim, const MOVE: bool> Pass<'_, D, MOVE> {
                 }
             }
         }
-        *moves = list_moves(lanes, before, zones, *points, moved);
     }
 }
 
-/// Writes the points whose zones differ into `moved`, and counts them.
+/// A bit for each lane in which the two agree.
 #[inline(always)]
-fn list_moves<L: Lanes>(
-    lanes: L,
-    before: &[[u8; TILE]],
-    after: &[[u8; TILE]],
-    points: usize,
-    moved: &mut [u32],
-) -> usize {
-    let mut count = 0;
-    for (index, (before, after)) in before.iter().zip(after).enumerate() {
-        let (old, new) = (lanes.load_bytes(before), lanes.load_bytes(after));
-        let real = u64::MAX >> ((index + 1) * TILE).saturating_sub(points);
-        let mut changed = real & !(old.at_most(new) & new.at_most(old));
-        let found = changed.count_ones() as usize;
-        // Whole eights make for fewer branches. What lies past the count is written over.
-        for eight in &mut moved[count..].as_chunks_mut::<8>().0[..found.div_ceil(8)] {
-            for point in eight {
-                *point = (index * TILE) as u32 + changed.trailing_zeros();
-                changed &= changed.wrapping_sub(1);
-            }
-        }
-        count += found;
-    }
-    count
+fn equal<B: Bytes>(a: B, b: B) -> u64 {
+    a.at_most(b) & b.at_most(a)
 }
 
 #[inline(always)]

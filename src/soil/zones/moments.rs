@@ -7,7 +7,9 @@ use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use nalgebra::Dim;
 use ndarray::{Array2, Axis};
 
-use super::lanes::Assignment;
+use super::lanes::{Assignment, Move};
+use crate::bits::Ones;
+use crate::cluster::TILE;
 use crate::simd::{self, Kernel, Lanes};
 
 /// Up to this many columns, what each point adds to the sums is worked out once and looked up.
@@ -25,6 +27,7 @@ pub(super) struct Terms {
     /// For each column, about the finest step at which a sum of squares fits an `i64`.
     units: Vec<f64>,
     /// Each point's terms without and with the products of different columns, if columns are few.
+    /// They are padded to whole tiles.
     tables: [Vec<Block>; 2],
 }
 
@@ -36,12 +39,13 @@ impl Terms {
         let values = centred.iter().zip(units.iter().cycle());
         let whole: Vec<i32> =
             values.map(|(&x, unit)| (f64::from(x) / unit).round() as i32).collect();
-        let tabled = if columns <= TABLED_COLUMNS { centred.nrows() } else { 0 };
+        let tabled =
+            if columns <= TABLED_COLUMNS { centred.nrows().next_multiple_of(TILE) } else { 0 };
         let tables = [false, true].map(|full| {
             let mut table = vec![Block::zeroed(); tabled * blocks(columns, full)];
             for (line, point) in table.chunks_mut(blocks(columns, full)).zip(whole.chunks(columns))
             {
-                add_terms(cast_slice_mut(line), point, full, 1);
+                add_terms(cast_slice_mut(line), point, full);
             }
             table
         });
@@ -49,14 +53,14 @@ impl Terms {
     }
 }
 
-/// Adds a point's terms to `line`, or with a `sign` of -1 takes them away.
+/// Adds a point's terms to `line`.
 #[inline(always)]
-fn add_terms(line: &mut [i64], point: &[i32], full: bool, sign: i32) {
+fn add_terms(line: &mut [i64], point: &[i32], full: bool) {
     let mut rest = line;
     let mut add = |factor: i32, values: &[i32]| {
         let sums = rest.split_off_mut(..values.len()).unwrap_or_default();
         for (sum, &value) in sums.iter_mut().zip(values) {
-            *sum = sum.wrapping_add(i64::from(sign * factor) * i64::from(value));
+            *sum = sum.wrapping_add(i64::from(factor) * i64::from(value));
         }
     };
     add(1, &[1]);
@@ -73,16 +77,14 @@ pub(super) struct Moments<'a, D> {
     full: bool,
     /// A line for points without a zone, which is never read, then one for each zone.
     sums: Vec<Block>,
-    /// With tabled terms, what goes from each line to each other. It is zero between updates.
-    flows: Vec<Block>,
+    /// Kept between updates for its memory.
+    moves: Vec<Move>,
 }
 
 impl<'a, D: Dim> Moments<'a, D> {
     pub fn new(terms: &'a Terms, columns: D, full: bool, zones: usize) -> Self {
         let sums = vec![Block::zeroed(); (zones + 1) * blocks(columns.value(), full)];
-        let flows =
-            if columns.value() <= TABLED_COLUMNS { sums.repeat(zones + 1) } else { Vec::new() };
-        Self { terms, columns, full, sums, flows }
+        Self { terms, columns, full, sums, moves: Vec::new() }
     }
 
     /// Follows the last change of `assignment`.
@@ -127,53 +129,65 @@ impl<'a, D: Dim> Moments<'a, D> {
     }
 }
 
-/// It names no lanes: the compiler vectorises it with the back end's instructions.
+/// The compiler vectorises its sums with the back end's instructions.
 struct Update<'a, 'b, D, const FULL: bool>(&'a mut Moments<'b, D>, &'a Assignment);
 
 impl<D: Dim, const FULL: bool> Kernel for Update<'_, '_, D, FULL> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(self, _: L) {
-        let Self(Moments { terms, columns, sums, flows, .. }, assignment) = self;
-        let (columns, len) = (columns.value(), blocks(columns.value(), FULL));
-        let line = |zone: u8| usize::from(zone.wrapping_add(1));
-        if columns > TABLED_COLUMNS {
-            assignment.for_each_move(
-                #[inline(always)]
-                |point, from, to| {
-                    let values = &terms.whole[point * columns..][..columns];
-                    for (zone, sign) in [(from, -1), (to, 1)] {
-                        add_terms(
-                            cast_slice_mut(&mut sums[line(zone) * len..]),
-                            values,
-                            FULL,
-                            sign,
-                        );
-                    }
-                },
-            );
-            return;
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self(moments, assignment) = self;
+        assignment.list_moves(lanes, &mut moments.moves);
+        let columns = moments.columns.value();
+        match (columns <= TABLED_COLUMNS).then(|| blocks(columns, FULL)) {
+            Some(1) => moments.follow_by_table::<1>(),
+            Some(2) => moments.follow_by_table::<2>(),
+            Some(3) => moments.follow_by_table::<3>(),
+            Some(4) => moments.follow_by_table::<4>(),
+            _ => moments.follow::<FULL>(),
         }
-        // Adding a move to its flow takes half the work of taking it from one line to another.
-        let (lines, flows) = (sums.len() / len, flows.as_mut_slice());
-        let table = terms.tables[usize::from(FULL)].as_slice();
-        assignment.for_each_move(
-            #[inline(always)]
-            |point, from, to| {
-                let flow = &mut flows[(line(from) * lines + line(to)) * len..][..len];
-                add_blocks(flow, &table[point * len..][..len], 1);
-            },
-        );
-        for (from, flows) in flows.chunks_exact_mut(lines * len).enumerate() {
-            for (to, flow) in
-                flows.chunks_exact_mut(len).enumerate().filter(|(_, flow)| flow[0].0[0] > 0)
-            {
-                add_blocks(&mut sums[from * len..][..len], flow, -1);
-                add_blocks(&mut sums[to * len..][..len], flow, 1);
-                flow.fill(Block::zeroed());
+    }
+}
+
+impl<D: Dim> Moments<'_, D> {
+    #[inline(always)]
+    fn follow_by_table<const BLOCKS: usize>(&mut self) {
+        let (tiles, _) =
+            self.terms.tables[usize::from(self.full)].as_chunks::<BLOCKS>().0.as_chunks::<TILE>();
+        for moved in &self.moves {
+            let (mut flow, tile) = ([Block::zeroed(); BLOCKS], &tiles[moved.tile]);
+            for lane in (Ones { first: 0, word: moved.points }) {
+                add_blocks(&mut flow, &tile[lane], 1);
             }
+            transfer(&mut self.sums, &flow, moved);
         }
+    }
+
+    #[inline(always)]
+    fn follow<const FULL: bool>(&mut self) {
+        let columns = self.columns.value();
+        let mut flow = vec![Block::zeroed(); blocks(columns, FULL)];
+        for moved in &self.moves {
+            flow.fill(Block::zeroed());
+            for point in (Ones { first: moved.tile * TILE, word: moved.points }) {
+                add_terms(
+                    cast_slice_mut(&mut flow),
+                    &self.terms.whole[point * columns..][..columns],
+                    FULL,
+                );
+            }
+            transfer(&mut self.sums, &flow, moved);
+        }
+    }
+}
+
+/// Takes the terms of the `moved` points from the sums of one zone to those of the other.
+#[inline(always)]
+fn transfer(sums: &mut [Block], flow: &[Block], moved: &Move) {
+    for (zone, sign) in [(moved.from, -1), (moved.to, 1)] {
+        let line = usize::from(zone.wrapping_add(1));
+        add_blocks(&mut sums[line * flow.len()..][..flow.len()], flow, sign);
     }
 }
 

@@ -57,7 +57,7 @@ impl Start {
 
     pub fn seeds(self, field: &Field, seed: u64) -> Vec<f32> {
         let stream = (self.number as u64) << 16 | (self.zones as u64) << 8 | self.variant as u64;
-        seed_centroids(&field.tiles, self.zones, &mut rng(seed, stream))
+        seed_centroids(&field.as_given, self.zones, &mut rng(seed, stream))
     }
 
     fn run_on<D: Dim>(self, field: &Field, rules: Rules, columns: D) -> Option<Outcome>

@@ -32,10 +32,10 @@ impl Zoning {
     pub(super) fn new(field: Arc<Field>, outcome: Outcome, count: usize) -> Self {
         let Outcome { candidate, assignment, metric } = outcome;
         // Zones of one size go by their first points, so that the start leaves no trace.
-        let mut ranks = vec![(Reverse(0), usize::MAX); candidate.sizes.len()];
-        for (point, &zone) in assignment.zones().iter().enumerate() {
+        let mut ranks = vec![(Reverse(0), u64::MAX); candidate.sizes.len()];
+        for (&row, &zone) in field.numbers.iter().zip(assignment.zones()) {
             let (Reverse(size), first) = ranks[usize::from(zone)];
-            ranks[usize::from(zone)] = (Reverse(size + 1), first.min(point));
+            ranks[usize::from(zone)] = (Reverse(size + 1), first.min(row));
         }
         let number = |rank| ranks.iter().filter(|&other| other < rank).count() as u8;
         let numbers: Vec<u8> = ranks.iter().map(number).collect();

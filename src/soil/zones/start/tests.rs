@@ -109,8 +109,5 @@ fn an_empty_zone_takes_the_farthest_point_that_can_be_spared() {
     assignment.assign(&field.tiles, Dyn(1), &Metric::euclidean(&[50.0, -0.7, 0.2]));
     assert_eq!(assignment.zones(), [1, 1, 1, 2, 2]);
     assignment.take_farthest(0, |zone| zone == 1);
-    let mut moves = Vec::new();
-    assignment.for_each_move(|point, from, to| moves.push((point, from, to)));
-    assert_eq!(moves, [(2, 1, 0)]);
     assert_eq!(assignment.zones(), [1, 1, 0, 2, 2]);
 }
