@@ -71,7 +71,7 @@ impl Index {
         let (quantizer, columns) = (first.quantizer(), first.columns());
         let mut spill = Spill::new(quantizer.clone(), first.main.kept.is_some(), beside)?;
         for shard in shards {
-            spill.push_part(&shard.main)?;
+            spill.push_part(&shard.main);
         }
 
         let lists = spill.lists();

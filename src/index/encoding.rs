@@ -65,20 +65,19 @@ impl Census {
     pub fn add(&mut self, &Placement { list, radius, error }: &Placement) {
         // Without the row, its decoded code is what a search has to find.
         let radius = if self.keeps_vectors { radius } else { radius + error };
-        self.add_like(
-            list as usize,
-            &List { radius, error, worst_error: error, ..List::default() },
-        );
+        self.add_like(list as usize, &List { start: 0, len: 1, radius, error, worst_error: error });
     }
 
-    /// Counts a row of which only the list `from` that it has left is known.
+    /// Counts rows of which only the list `from` that they have left is known.
     #[inline]
     pub fn add_like(&mut self, list: usize, from: &List) {
-        let count = &mut self.lists[list];
-        count.rows += 1;
-        count.radius = count.radius.max(from.radius);
-        count.worst_error = count.worst_error.max(from.worst_error);
-        count.squared_errors += f64::from(from.error).powi(2);
+        if from.len > 0 {
+            let count = &mut self.lists[list];
+            count.rows += from.len;
+            count.radius = count.radius.max(from.radius);
+            count.worst_error = count.worst_error.max(from.worst_error);
+            count.squared_errors += f64::from(from.len) * f64::from(from.error).powi(2);
+        }
     }
 
     pub fn lists(&self) -> Vec<List> {

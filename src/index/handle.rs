@@ -1,6 +1,7 @@
 //! The `Index` type, and what can be asked of it without searching.
 
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use super::Metric;
 use super::added::Added;
@@ -141,19 +142,24 @@ impl Index {
     /// # Errors
     /// If a mapped file is damaged.
     pub fn codes(&self) -> Result<(Vec<u64>, Array2<u8>)> {
-        let (quantizer, main) = (self.quantizer(), &self.main);
-        let (mut ids, rows) = self.added.rows_from(0)?;
-        let mut codes = quantizer.encode(as_rows(&rows, self.columns()))?;
-        let mut code = vec![0; quantizer.code_size()];
-        for position in main.live_runs(main.positions()).flatten() {
-            let (list, subspaces) = main.code(position)?;
-            quantizer.join_code(list, &subspaces, &mut code);
-            codes.push_row((&code).into()).expect("codes have one size");
-            ids.push(main.ids.by_position.at(position)?);
-        }
-        let mut order: Vec<usize> = (0..ids.len()).collect();
-        order.sort_unstable_by_key(|&row| ids[row]);
-        Ok((order.iter().map(|&row| ids[row]).collect(), codes.select(ndarray::Axis(0), &order)))
+        let (quantizer, main, size) = (self.quantizer(), &self.main, self.quantizer().code_size());
+        let (added_ids, added) = self.added.rows_from(0)?;
+        let added = quantizer.encode(as_rows(&added, self.columns()))?;
+        // Added rows count on from the main part's positions.
+        let (main_ids, mut codes) = (main.ids.by_position.all()?, main.public_codes()?);
+        codes.extend(added);
+        let live = (0..main.positions()).filter(|&position| !main.removed.contains(position));
+        let mut order: Vec<(u64, usize)> =
+            live.map(|position| (main_ids[position], position)).collect();
+        order.extend(added_ids.into_iter().zip(main.positions()..));
+        order.par_sort_unstable_by_key(|&(id, _)| id);
+
+        let mut sorted = vec![0; order.len() * size];
+        sorted.par_chunks_mut(size).zip(&order).for_each(|(code, &(_, at))| {
+            code.copy_from_slice(&codes[at * size..][..size]);
+        });
+        let sorted = Array2::from_shape_vec((order.len(), size), sorted).expect("one code a row");
+        Ok((order.into_iter().map(|(id, _)| id).collect(), sorted))
     }
 
     /// The kept vectors, and their positions in the order of their ids, if nothing was added or removed.

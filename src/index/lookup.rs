@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::store::{Slab, SlabMut};
+use crate::store::{Slab, SlabMut, partition_point};
 
 /// Ids that are sorted at once, which bounds the memory that sorting takes.
 const BATCH: usize = 1 << 23;
@@ -27,19 +27,17 @@ impl Ids {
     }
 
     pub fn position(&self, id: u64) -> Result<Option<usize>> {
-        let (mut low, mut high) = (0, self.sorted.len());
-        // Where ids are row numbers, the first guess is right.
-        let mut rank = if id < high as u64 { id as usize } else { high / 2 };
-        while low < high {
+        let at = |rank| {
             let position = self.sorted.at(rank)? as usize;
-            match self.by_position.at(position)?.cmp(&id) {
-                std::cmp::Ordering::Equal => return Ok(Some(position)),
-                std::cmp::Ordering::Less => low = rank + 1,
-                std::cmp::Ordering::Greater => high = rank,
-            }
-            rank = low.midpoint(high);
+            Ok::<_, Error>((self.by_position.at(position)?, position))
+        };
+        let Some(last) = self.sorted.len().checked_sub(1) else { return Ok(None) };
+        // Where ids are row numbers, the first guess is right.
+        let mut found = at(id.min(last as u64) as usize)?;
+        if found.0 != id {
+            found = at(partition_point(last, |rank| Ok(at(rank)?.0 < id))?)?;
         }
-        Ok(None)
+        Ok((found.0 == id).then_some(found.1))
     }
 }
 

@@ -39,13 +39,13 @@ pub fn pack_nibbles(codebook: &Codebook, codes: &[u8], stored: &mut [u8]) {
 }
 
 /// Turns one stored code into a byte a subspace.
-pub fn unpack_nibbles(codebook: &Codebook, stored: Vec<u8>) -> Vec<u8> {
+pub fn unpack_nibbles(codebook: &Codebook, stored: &[u8], code: &mut [u8]) {
     if !has_nibbles(codebook) {
-        return stored;
+        return code.copy_from_slice(stored);
     }
-    (0..codebook.subspaces())
-        .map(|subspace| stored[subspace / 2] >> (subspace % 2 * 4) & 15)
-        .collect()
+    let (pairs, odd) = code.as_chunks_mut();
+    pairs.iter_mut().zip(stored).for_each(|(pair, byte)| *pair = [byte & 15, byte >> 4]);
+    odd.iter_mut().zip(&stored[pairs.len()..]).for_each(|(last, byte)| *last = byte & 15);
 }
 
 /// Encoded rows in any order.
@@ -100,7 +100,7 @@ impl Unsorted<'_> {
         };
         let mut shares: Vec<_> =
             lists.iter().map(share).collect::<Option<_>>().expect("the lists hold the rows");
-        first_error(shares.par_chunks_mut(64).map(|shares| {
+        first_error(shares.par_chunks_mut(8).map(|shares| {
             shares.iter_mut().for_each(|share| self.fill(share));
             stage.advance(shares.iter().map(|share| share.rows.len()).sum())
         }))?;

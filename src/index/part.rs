@@ -5,12 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
 use super::lookup::Ids;
 use super::packing::{code_bytes, unpack_nibbles};
 use crate::bits::Bits;
 use crate::error::{Error, Result};
-use crate::quantize::{IvfPq, Model};
+use crate::input::first_error;
+use crate::quantize::{IvfPq, Model, Quantizer};
 use crate::simd::{self, BYTES};
 use crate::store::{Array, Reader, Slab, Writer};
 
@@ -125,16 +127,33 @@ impl Part {
         Ok(())
     }
 
-    /// A row's list, and its code at a byte a subspace.
-    pub fn code(&self, position: usize) -> Result<(usize, Vec<u8>)> {
-        let (list, mut stored) = (self.list_of(position), vec![0; self.code_bytes()]);
-        self.stored_code(list, position, &mut stored)?;
-        Ok((list, unpack_nibbles(&self.model().codebook, stored)))
+    /// Every position's code, as the quantizer gives it.
+    pub fn public_codes(&self) -> Result<Vec<u8>> {
+        let (size, codebook) = (self.quantizer.code_size(), &self.model().codebook);
+        let mut codes = vec![0; self.positions() * size];
+        let mut room = &mut codes[..];
+        let shares = self.lists.iter().map(|list| room.split_off_mut(..list.len as usize * size));
+        let shares: Vec<_> = shares.flatten().collect();
+        first_error(shares.into_par_iter().enumerate().map(|(list, codes)| {
+            let (mut stored, mut code) =
+                (vec![0; self.code_bytes()], vec![0; codebook.subspaces()]);
+            for (position, public) in self.lists[list].positions().zip(codes.chunks_mut(size)) {
+                self.stored_code(list, position, &mut stored)?;
+                unpack_nibbles(codebook, &stored, &mut code);
+                self.quantizer.join_code(list, &code, public);
+            }
+            Ok(())
+        }))?;
+        Ok(codes)
     }
 
     /// What a row's code stands for, in the model's basis.
     pub fn decoded(&self, position: usize) -> Result<Vec<f32>> {
-        let ((list, code), mut point) = (self.code(position)?, vec![0.0; self.columns()]);
+        let (list, codebook) = (self.list_of(position), &self.model().codebook);
+        let (mut stored, mut code) = (vec![0; self.code_bytes()], vec![0; codebook.subspaces()]);
+        self.stored_code(list, position, &mut stored)?;
+        unpack_nibbles(codebook, &stored, &mut code);
+        let mut point = vec![0.0; self.columns()];
         match self.model().decode(list, &code, &mut point) {
             true => Ok(point),
             false => Err(Error::damaged("a code names no centroid")),

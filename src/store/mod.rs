@@ -13,7 +13,7 @@ mod writer;
 pub(crate) use atomic::write_atomically;
 pub use layout::FORMAT_VERSION;
 pub(crate) use reader::Reader;
-pub(crate) use slab::{Array, Slab, SlabMut};
+pub(crate) use slab::{Array, Slab, SlabMut, partition_point};
 pub(crate) use spool::Spool;
 pub(crate) use writer::Writer;
 

@@ -78,6 +78,17 @@ impl<T: Pod> Slab<T> {
     }
 }
 
+/// The first number under `len` that is not `before`, as a slice's `partition_point`, for a test that
+/// reads slabs and so can fail.
+pub fn partition_point(len: usize, before: impl Fn(usize) -> Result<bool>) -> Result<usize> {
+    let (mut low, mut high) = (0, len);
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if before(middle)? { (middle + 1, high) } else { (low, middle) };
+    }
+    Ok(low)
+}
+
 #[cold]
 fn out_of_bounds() -> Error {
     Error::damaged("a position lies outside its section")

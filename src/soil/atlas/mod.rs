@@ -121,7 +121,8 @@ impl Atlas {
 
     /// The row with data that lies nearest to `place`, however far, and its distance in km.
     ///
-    /// On a grid that is the place's own cell if it has data. Points are all looked at.
+    /// On a grid that is the place's own cell if it has data. Among points it looks at about
+    /// the root of their number.
     ///
     /// # Errors
     /// If the atlas has no coordinates, `place` is not on the map, or the file is damaged.

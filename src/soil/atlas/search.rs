@@ -144,7 +144,7 @@ impl<'a> AnalogSearch<'a> {
             }
         }
         // A later round may find a row that an inexact earlier one missed.
-        hits.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id)));
+        hits.sort_by(Hit::order);
         Ok(hits)
     }
 

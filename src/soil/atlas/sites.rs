@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::bits;
 use crate::error::{Error, Result};
+use crate::input::check_limit;
 use crate::soil::{Area, Crs, Grid, Layout, Locations, Place};
-use crate::store::{Reader, Slab, SlabMut, Writer};
+use crate::store::{Reader, Slab, SlabMut, Writer, partition_point};
 
 #[derive(Clone, Debug)]
 pub struct Sites {
@@ -14,6 +17,8 @@ pub struct Sites {
     len: usize,
     /// One bit a row, set if it has data.
     present: Slab<u64>,
+    /// Among points, those with data and a place, from south to north.
+    by_y: Slab<u32>,
 }
 
 /// The nearest row so far and its distance in km, with the lower row winning a tie.
@@ -53,7 +58,15 @@ impl Sites {
             }
             present[row as usize / 64] |= 1 << (row % 64);
         }
-        Ok(Self { locations: Locations::new(layout)?, len, present: present.freeze()? })
+        let mut by_y = Vec::new();
+        if let Layout::Points(places, _) = layout {
+            check_limit("points", len, u32::MAX as usize)?;
+            let placed = bits::members(&present, 0..len).filter(|&row| places[row].is_finite());
+            by_y.extend(placed.map(|row| row as u32));
+            by_y.par_sort_by(|&a, &b| places[a as usize].y.total_cmp(&places[b as usize].y));
+        }
+        let (present, by_y) = (present.freeze()?, Slab::new(&by_y)?);
+        Ok(Self { locations: Locations::new(layout)?, len, present, by_y })
     }
 
     pub fn len(&self) -> usize {
@@ -109,13 +122,7 @@ impl Sites {
         let mut nearest = Nearest { crs, to: place, row: usize::MAX, km: f64::INFINITY };
         match self.layout() {
             Layout::Grid(grid) => self.search_lines(grid, &mut nearest)?,
-            Layout::Points(places, _) => {
-                for (row, &place) in places.iter().enumerate() {
-                    if nearest.reaches(place.y) && self.has_data(row)? {
-                        nearest.offer(row, place);
-                    }
-                }
-            }
+            Layout::Points(places, _) => self.search_points(places, &mut nearest)?,
             Layout::Unplaced => {}
         }
         if nearest.row == usize::MAX {
@@ -126,6 +133,25 @@ impl Sites {
 
     fn has_data(&self, row: usize) -> Result<bool> {
         Ok(self.present.at(row / 64)? >> (row % 64) & 1 == 1)
+    }
+
+    /// Looks at points ever further north and south by turns, until they are out of reach.
+    fn search_points(&self, places: &[Place], nearest: &mut Nearest<'_>) -> Result<()> {
+        let point = |rank: usize| {
+            let row = self.by_y.at(rank)? as usize;
+            Ok((row, *places.get(row).ok_or_else(|| Error::damaged("a point has no place"))?))
+        };
+        let middle = partition_point(self.by_y.len(), |rank| Ok(point(rank)?.1.y < nearest.to.y))?;
+        let (mut south, mut north) = (0..middle, middle..self.by_y.len());
+        while !(south.is_empty() && north.is_empty()) {
+            for (rank, side) in [(south.next_back(), &mut south), (north.next(), &mut north)] {
+                match rank.map(point).transpose()? {
+                    Some((row, place)) if nearest.reaches(place.y) => nearest.offer(row, place),
+                    _ => *side = 0..0,
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Looks at lines ever further north and south, until they are out of reach.
@@ -162,6 +188,7 @@ impl Sites {
     pub fn write<'a>(&'a self, writer: &mut Writer<'a>) -> Result<()> {
         writer.value("rows", self.len as u64);
         writer.array("present", self.present.all()?);
+        writer.array("by_y", self.by_y.all()?);
         self.locations.write(writer);
         Ok(())
     }
@@ -171,6 +198,6 @@ impl Sites {
         let len = reader.value::<u64>("rows")? as usize;
         let placed = locations.layout().fits(len);
         reader.require(len > 0 && placed && present.len() == len.div_ceil(64), "rows")?;
-        Ok(Self { locations, len, present })
+        Ok(Self { locations, len, present, by_y: reader.slab("by_y")? })
     }
 }

@@ -59,7 +59,7 @@ impl Prepared<'_> {
     }
 
     /// The numbers of the rows kept, ascending. The survey is not read.
-    pub fn numbers(&self) -> impl DoubleEndedIterator<Item = u64> {
+    pub fn numbers(&self) -> impl Iterator<Item = u64> {
         self.kept.iter().map(|number| number as u64)
     }
 
@@ -78,6 +78,15 @@ impl Prepared<'_> {
         })?;
         check_length("rows", self.len(), done)?;
         Ok(rows)
+    }
+
+    /// The number of rows in the survey, dropped and blank ones too, if its layout has as many.
+    pub(crate) fn survey_rows(&self) -> Result<usize> {
+        let layout = self.survey.layout();
+        let rows = layout.grid().map_or(self.report.rows, |grid| grid.len());
+        check_length("places", rows, layout.len().unwrap_or(rows))?;
+        let reached = self.kept.iter().next_back().map_or(0, |last| last + 1);
+        check_length("rows", rows, rows.max(reached)).map(|()| rows)
     }
 
     /// Streams the prepared rows. No batch is empty.

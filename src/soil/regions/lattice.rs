@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::grouping::group_by_key;
-use crate::soil::taxonomy::NO_CLASS;
+use crate::soil::taxonomy::{NO_CLASS, Runs};
 use crate::soil::{Crs, Grid, Place};
 
 /// Cells along a side of a window, when points are laid on a grid.
@@ -115,18 +115,17 @@ impl<'a> Lattice<'a> {
         })
     }
 
-    /// Visits the column and class of each row of a line.
-    #[inline]
-    pub fn for_each_row(&self, line: usize, mut visit: impl FnMut(u32, u32)) {
-        let width = self.grid.width;
+    pub fn runs(&self) -> Runs {
+        let (width, height) = (self.grid.width, self.grid.height);
         if self.starts.is_none() {
-            return (0..)
-                .zip(self.classes(line, 0..width)[0])
-                .for_each(|(x, &class)| visit(x, class));
+            return Runs::new(height, |line| {
+                (0..).zip(self.classes(line, 0..width)[0].iter().copied())
+            });
         }
-        for x in 0..width {
-            self.classes(line, x..x + 1)[0].iter().for_each(|&class| visit(x as u32, class));
-        }
+        let cell = |line, x: usize| {
+            self.classes(line, x..x + 1)[0].iter().map(move |&class| (x as u32, class))
+        };
+        Runs::new(height, |line| (0..width).flat_map(move |x| cell(line, x)))
     }
 
     /// The cells whose centres lie within `bounds`, if any do.

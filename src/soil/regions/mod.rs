@@ -6,11 +6,9 @@
 
 mod choose;
 mod lattice;
-mod runs;
 mod screen;
 mod search;
 mod signature;
 mod slide;
 
-pub(super) use runs::Runs;
 pub use search::{Region, RegionSearch};

@@ -9,8 +9,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::lattice::{Lattice, Window};
-use super::runs::{Run, Runs};
 use super::signature::{BLANK, Signature};
+use crate::soil::taxonomy::{Run, Runs};
 
 /// Blocks along a side of a window.
 const BLOCKS: usize = 4;

@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use super::choose::choose;
 use super::lattice::{Lattice, Window};
-use super::runs::Runs;
 use super::screen::Screen;
 use super::signature::{BLANK, Signature};
 use super::slide::{Match, Slider};
@@ -62,7 +61,7 @@ impl RegionSearch<'_> {
     ///
     /// # Errors
     /// If the rows have no coordinates, the area has no row, or an option is out of range.
-    pub fn run(self, area: &Area) -> Result<Vec<Region>> {
+    pub fn run(&self, area: &Area) -> Result<Vec<Region>> {
         check_limit("regions", self.k, MAX_REGIONS)?;
         if !(0.0..=1.0).contains(&self.coverage) {
             return Err(Error::setting("coverage", "must be from 0 to 1"));
@@ -75,7 +74,7 @@ impl RegionSearch<'_> {
             if self.taxonomy.layout().grid().is_some() { &self.taxonomy.runs } else { &fresh };
         let runs = runs.get().unwrap_or_else(|| {
             // Waiting in the lock for work in the pool could block the pool.
-            let new = Runs::new(&lattice);
+            let new = lattice.runs();
             runs.get_or_init(|| new)
         });
         let screen = Screen::new(&lattice, runs, &signature, query, min_rows);

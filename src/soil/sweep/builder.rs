@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::input::check_training;
 use crate::progress::{Monitor, monitor_options};
 use crate::quantize::{ProductQuantizer, Quantizer, Rotation};
+use crate::soil::taxonomy::code_key;
 
 /// A tenth of the rows is held out, but no more than this.
 const HELD_OUT_ROWS: usize = 50_000;
@@ -129,7 +130,7 @@ impl<'a> SweepBuilder<'a> {
                 seconds += began.elapsed().as_secs_f64();
                 let codes = codes.as_standard_layout();
                 let bytes = codes.as_slice().expect("the standard layout is contiguous");
-                keys.par_extend(bytes.par_chunks(codes.ncols().max(1)).map(key));
+                keys.par_extend(bytes.par_chunks(codes.ncols().max(1)).map(code_key));
             }
             keys.par_sort_unstable();
             keys.dedup();
@@ -159,13 +160,4 @@ impl<'a> SweepBuilder<'a> {
         }
         Ok(subspaces.iter().flat_map(|&m| self.centroids.iter().map(move |&k| (m, k))).collect())
     }
-}
-
-/// A number for a code: a different one for each of up to 8 bytes, and a hash for longer ones.
-fn key(code: &[u8]) -> u64 {
-    code.chunks(8).fold(0, |hash, bytes| {
-        let product = u128::from(hash) * 0x9e37_79b9_7f4a_7c15;
-        let word = bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        (product >> 64) as u64 ^ product as u64 ^ word
-    })
 }

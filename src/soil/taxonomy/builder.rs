@@ -75,7 +75,7 @@ impl<'a> TaxonomyBuilder<'a> {
     ///
     /// A survey of up to 128 MB is read twice and held; a larger one is streamed three times. The
     /// result takes 4 bytes a survey row, 8 more for each row kept, and for each class 4 bytes a
-    /// column and about 60 more. Building takes about three times that.
+    /// column and about 60 more. Building takes about twice that.
     ///
     /// # Errors
     /// If an option is out of range, the survey cannot be prepared, or the caller cancels.

@@ -6,23 +6,26 @@ mod census;
 mod file;
 mod hemispheres;
 mod numbering;
+mod register;
+mod runs;
+mod sums;
 
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
-use ndarray::{ArrayView2, Axis, aview1};
+use ndarray::{Axis, aview1};
 
 pub use builder::TaxonomyBuilder;
-#[cfg(feature = "zones")]
-pub(super) use census::survey_rows;
 pub use hemispheres::Hemispheres;
 pub(super) use hemispheres::jensen_shannon;
+pub(super) use register::code_key;
+pub(super) use runs::{Run, Runs};
 
-use super::regions::Runs;
 use super::{Layout, Locations, Recipe, Report};
 use crate::error::{Error, Result};
+use crate::input::as_rows;
 use crate::quantize::{ProductQuantizer, Quantizer};
-use crate::store::Slab;
+use crate::store::{Slab, partition_point};
 
 /// What [`Taxonomy::labels`] holds for a row that the recipe dropped.
 pub const NO_CLASS: u32 = u32::MAX;
@@ -220,18 +223,12 @@ impl Taxonomy {
     pub fn classify(&self, sample: &[f32]) -> Result<Classified> {
         let prepared = self.recipe.transform(sample)?;
         let code = Vec::from_iter(self.quantizer.encode(aview1(&prepared).insert_axis(Axis(0)))?);
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            let class = self.by_code.at(middle)?;
-            match self.code(class)?.cmp(&code) {
-                std::cmp::Ordering::Less => low = middle + 1,
-                std::cmp::Ordering::Equal => return Ok(Classified { class, unseen: false }),
-                std::cmp::Ordering::Greater => high = middle,
-            }
+        let before = |rank| Ok(self.code(self.by_code.at(rank)?)? < &code[..]);
+        let class = self.by_code.at(partition_point(self.len() - 1, before)?)?;
+        if self.code(class)? == code {
+            return Ok(Classified { class, unseen: false });
         }
-        let codes = ArrayView2::from_shape((self.len(), code.len()), self.codes.all()?)
-            .expect("there is a code for each class");
+        let codes = as_rows(self.codes.all()?, code.len());
         let nearest = self.quantizer.distance_table(&prepared)?.search(codes, 1)?;
         Ok(Classified { class: nearest[0].id as u32, unseen: true })
     }

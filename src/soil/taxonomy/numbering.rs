@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::axes::Axes;
 use super::census::Census;
+use super::register::code_key;
 use super::{Entry, NO_CLASS, Taxonomy, Totals};
 use crate::error::Result;
 use crate::grouping::group_by_key;
@@ -24,15 +25,14 @@ impl Census<'_> {
         let mut codes = SlabMut::zeroed(classes * size)?;
         let mut typical = SlabMut::zeroed(classes * columns)?;
         let parts = (&mut *entries, codes.par_chunks_mut(size), typical.par_chunks_mut(columns));
-        let fill =
-            (parts, &order, starts).into_par_iter().map(|((entry, code, typical), &met, start)| {
-                *entry = Entry { start: start as u64, ..self.entries[met] };
-                code.copy_from_slice(&self.codes[met * size..][..size]);
-                let mean = self.mean(met);
-                typical.copy_from_slice(&recipe.invert(&mean[..columns], &mean[columns..])?);
-                Ok(())
-            });
-        fill.collect::<Result<()>>()?;
+        let each = (parts, &order, starts).into_par_iter();
+        each.for_each_init(Vec::new, |mean, ((entry, code, typical), &met, start)| {
+            *entry = Entry { start: start as u64, ..self.entries[met] };
+            code.copy_from_slice(&self.register.codes[met * size..][..size]);
+            self.mean(met, mean);
+            typical.copy_from_slice(&mean[..columns]);
+            recipe.invert_in_place(typical, &mean[columns..]);
+        });
 
         Ok(Taxonomy {
             recipe: recipe.clone(),
@@ -46,7 +46,7 @@ impl Census<'_> {
             labels: Slab::new(&self.labels)?,
             members: Slab::new(&members)?,
             entries: entries.freeze()?,
-            by_code: Slab::new(&ranking(codes.chunks(size)))?,
+            by_code: Slab::new(&ranking(&codes, size))?,
             codes: codes.freeze()?,
             typical: typical.freeze()?,
             runs: Default::default(),
@@ -57,13 +57,17 @@ impl Census<'_> {
     /// each of those, the number under which the class was met.
     fn renumber(&mut self, axes: &Axes) -> Vec<usize> {
         let classes = (0..self.entries.len()).into_par_iter();
-        let positions: Vec<[f32; 3]> = classes.map(|met| axes.position(&self.mean(met))).collect();
+        let position = |mean: &mut Vec<f32>, met| {
+            self.mean(met, mean);
+            axes.position(mean)
+        };
+        let positions: Vec<[f32; 3]> = classes.map_init(Vec::new, position).collect();
         let mut order = Vec::with_capacity(positions.len());
         for (met, (entry, position)) in self.entries.iter_mut().zip(positions).enumerate() {
             entry.position = position;
             order.push((position[0], met));
         }
-        order.par_sort_by(|(a, _), (b, _)| a.total_cmp(b));
+        order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
 
         let mut numbers = vec![0; order.len()];
         (0..).zip(&order).for_each(|(number, &(_, met))| numbers[met] = number);
@@ -74,11 +78,12 @@ impl Census<'_> {
     }
 }
 
-/// The positions of `codes`, from that of the lowest to that of the highest.
-fn ranking<'a>(codes: impl Iterator<Item = &'a [u8]>) -> Vec<u32> {
+/// The positions of `codes` of `size` bytes, from that of the lowest to that of the highest.
+fn ranking(codes: &[u8], size: usize) -> Vec<u32> {
+    let code = |at: u32| &codes[at as usize * size..][..size];
     // Carrying the first bytes along settles most comparisons without a jump through memory.
-    let head = |code: &[u8]| code.iter().take(8).fold(0, |head, &byte| head << 8 | u64::from(byte));
-    let mut keyed: Vec<_> = codes.zip(0..).map(|(code, at)| (head(code), code, at)).collect();
-    keyed.par_sort_unstable();
-    keyed.into_iter().map(|(.., at)| at).collect()
+    let heads = codes.chunks(size).map(|code| code_key(&code[..size.min(8)]));
+    let mut keyed: Vec<(u64, u32)> = heads.zip(0..).collect();
+    keyed.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| code(a.1).cmp(code(b.1))));
+    keyed.into_iter().map(|(_, at)| at).collect()
 }

@@ -113,7 +113,7 @@ impl<'a> ZonesBuilder<'a> {
             return Err(Error::Unsuitable { reason });
         }
         check_limit("points", points, i32::MAX as usize)?;
-        let field = Field::new(&prepared, survey.layout())?;
+        let field = Field::new(&prepared)?;
         let tallies = self.tally(&field)?;
         Zones::new(field, self.rules, prepared.report().clone(), tallies)
     }

@@ -5,8 +5,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use super::moments::Terms;
 use crate::cluster::{TILE, Tiles};
 use crate::error::{Error, Result};
-use crate::soil::taxonomy::survey_rows;
-use crate::soil::{Layout, Prepared, Recipe};
+use crate::soil::{Prepared, Recipe};
 
 /// Prepared points, centred on their mean.
 pub(super) struct Field {
@@ -26,7 +25,7 @@ pub(super) struct Field {
 }
 
 impl Field {
-    pub fn new(prepared: &Prepared<'_>, layout: Layout<'_>) -> Result<Self> {
+    pub fn new(prepared: &Prepared<'_>) -> Result<Self> {
         let (recipe, rows) = (prepared.recipe().clone(), prepared.collect()?);
         let exact = rows.values.mapv(f64::from);
         let mean = exact.mean_axis(Axis(0)).ok_or(Error::NoRows)?;
@@ -42,7 +41,7 @@ impl Field {
         arrange(centred.view(), &mut order);
         let arranged = centred.select(Axis(0), &order);
         Ok(Self {
-            survey_rows: survey_rows(prepared, layout)?,
+            survey_rows: prepared.survey_rows()?,
             terms: Terms::new(&arranged),
             tiles: tiles(arranged),
             as_given: tiles(centred),

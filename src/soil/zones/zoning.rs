@@ -15,7 +15,6 @@ use super::{Agreement, Candidate, Variant};
 use crate::error::Result;
 use crate::input::check_length;
 use crate::soil::Survey;
-use crate::soil::taxonomy::survey_rows;
 
 /// A field divided into zones, which are numbered from 0, largest first.
 #[derive(Clone)]
@@ -89,7 +88,7 @@ impl Zoning {
     /// If the survey lacks a column or cannot be read.
     pub fn label(&self, survey: &dyn Survey) -> Result<Vec<Option<u8>>> {
         let prepared = self.field.recipe.apply(survey)?;
-        let mut labels = vec![None; survey_rows(&prepared, survey.layout())?];
+        let mut labels = vec![None; prepared.survey_rows()?];
         prepared.batches(&mut |rows| {
             for (&row, zone) in rows.numbers.iter().zip(self.assign(rows.values.view())) {
                 labels[row as usize] = Some(zone);

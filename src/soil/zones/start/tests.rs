@@ -6,7 +6,7 @@ use quickcheck::TestResult;
 use rand::RngExt;
 
 use super::*;
-use crate::soil::{Layout, Preset, Recipe, Table};
+use crate::soil::{Preset, Recipe, Table};
 
 type Point = DVector<f64>;
 
@@ -78,7 +78,7 @@ fn naive(field: &Field, start: Start, rules: Rules) -> (Vec<u8>, f64) {
 fn field(values: Array2<f32>) -> Field {
     let table = Table::new((0..values.ncols()).map(|column| format!("x{column}")), values).unwrap();
     let prepared = Recipe::builder().preset(Preset::Standard).prepare(&table).unwrap();
-    Field::new(&prepared, Layout::Unplaced).unwrap()
+    Field::new(&prepared).unwrap()
 }
 
 #[test]

@@ -2,12 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::lattice::Lattice;
-use crate::soil::NO_CLASS;
+use super::NO_CLASS;
 
 /// The columns from `start` up to `end`, each of which has a row of `class`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
+pub struct Run {
     pub start: u32,
     pub end: u32,
     pub class: u32,
@@ -15,23 +14,27 @@ pub(super) struct Run {
 
 /// The runs of each line, from west to east.
 #[derive(Debug)]
-pub(crate) struct Runs(Vec<Box<[Run]>>);
+pub struct Runs(Vec<Box<[Run]>>);
 
 impl Runs {
-    pub(super) fn new(lattice: &Lattice<'_>) -> Self {
+    /// `rows` gives the column and class of each row of a line, from west to east.
+    pub fn new<I>(lines: usize, rows: impl Fn(usize) -> I + Sync) -> Self
+    where
+        I: Iterator<Item = (u32, u32)>,
+    {
         let line = |line: usize| {
             let mut runs: Vec<Run> = Vec::new();
-            lattice.for_each_row(line, |column, class| match runs.last_mut() {
+            rows(line).for_each(|(column, class)| match runs.last_mut() {
                 Some(run) if (run.end, run.class) == (column, class) => run.end += 1,
                 _ if class == NO_CLASS => {}
                 _ => runs.push(Run { start: column, end: column + 1, class }),
             });
             runs.into_boxed_slice()
         };
-        Self((0..lattice.grid.height).into_par_iter().map(line).collect())
+        Self((0..lines).into_par_iter().map(line).collect())
     }
 
-    pub(super) fn of_line(&self, line: usize) -> &[Run] {
+    pub fn of_line(&self, line: usize) -> &[Run] {
         &self.0[line]
     }
 }
