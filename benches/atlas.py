@@ -67,7 +67,7 @@ def time_peers(folder: Path) -> dict[str, float]:
         "10 analogs": distances,
         "10 distant and spaced": distances,
         "10 distant and spaced exact": distances,
-        "surface": microseconds(surface, 9),
+        "quickest surface": microseconds(surface, 9),
     }
 
 

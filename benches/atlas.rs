@@ -6,14 +6,16 @@
 //!
 //! The input is a folder of GeoTIFF layers, or that many cells of 12 synthetic layers.
 
+mod timing;
+
 use std::error::Error;
-use std::hint::black_box;
+use std::f64::consts::TAU;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
-use soil_pq::io::{GeoTiff, Stack};
-use soil_pq::soil::{Area, Atlas, Crs, Grid, Place, Query, Survey};
+use soil_pq::io::{GeoTiffWriter, Stack};
+use soil_pq::soil::{Area, Atlas, Crs, Grid, Place, Query, Raster, Survey};
+use timing::{each, often, once, report, timed};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -27,20 +29,24 @@ fn main() -> Result {
         Err(_) => input.into(),
     };
     let open = || Stack::builder().open([&layers]);
-    time("load the stack", 3, |_| open()?.load())?;
-    time("stream the stack", 3, |_| open()?.read(&mut |_| Ok(())))?;
-    time("load it coarsened by 4", 1, |_| Stack::builder().coarsen(4).open([&layers])?.load())?;
+    often("load the stack", || open()?.load())?;
+    often("stream the stack", || open()?.read(&mut |_| Ok(())))?;
+    once("load it coarsened by 4", || Stack::builder().coarsen(4).open([&layers])?.load())?;
 
     let (stack, path) = (open()?, scratch.path().join("atlas.spq"));
-    time("build to a file", 1, |_| Atlas::builder().build_to_file(&stack, &path))?;
-    let atlas = time("build in memory", 1, |_| Atlas::builder().build(&stack))?;
-    time("save", 1, |_| atlas.save(&path))?;
-    time("load", 3, |_| Atlas::load(&path))?;
+    once("build to a file", || Atlas::builder().build_to_file(&stack, &path))?;
+    let atlas = once("build in memory", || Atlas::builder().build(&stack))?;
+    once("save", || atlas.save(&path))?;
+    often("load", || Atlas::load(&path))?;
     time_queries("", &atlas)?;
+    let (row, layer) = (atlas.rows()?.next().unwrap_or(0), scratch.path().join("surface.tif"));
+    let surface = atlas.surface(Query::Row(row))?;
+    once("write a layer", || surface.write_geotiff(&layer))?;
+    once("read a layer", || Raster::read_geotiff(&layer))?;
     drop(atlas);
     // SAFETY: nothing else knows of the file.
     #[allow(unsafe_code)]
-    let mapped = time("map", 9, |_| unsafe { Atlas::mmap(&path) })?;
+    let mapped = often("map", || unsafe { Atlas::mmap(&path) })?;
     time_queries("mapped: ", &mapped)
 }
 
@@ -61,6 +67,10 @@ fn time_queries(prefix: &str, atlas: &Atlas) -> Result {
     };
     let (small, large) = (square(0.005)?, square(0.1)?);
 
+    let corner = |at: f64| Place::new(x + 0.1 * dx * at.cos(), y + 0.1 * dy * at.sin());
+    let ring = Vec::from_iter((0..1000).map(|step| corner(f64::from(step) * TAU / 1000.0)));
+    let polygon = Area::polygon(&[ring])?;
+
     let plain = atlas.analogs(10);
     let distant = plain.beyond(beyond).spacing(beyond / 2.0);
     for (name, search) in [
@@ -70,38 +80,37 @@ fn time_queries(prefix: &str, atlas: &Atlas) -> Result {
         ("10 distant and spaced exact", distant.exact()),
         ("10 in a small box", plain.within(&small)),
         ("10 in a large box", plain.within(&large)),
+        ("10 in a polygon of 1000 corners", plain.within(&polygon)),
         ("10 spaced in a large box", plain.within(&large).spacing(beyond / 2.0)),
     ] {
-        time(&format!("{prefix}{name}"), rows.len(), |query| search.run(place(query)))?;
+        warm(format!("{prefix}{name}"), rows.len(), |query| search.run(place(query)))?;
     }
-    time(&format!("{prefix}300 distant and spaced"), 10, |query| {
+    warm(format!("{prefix}300 distant and spaced"), 10, |query| {
         atlas.analogs(300).beyond(beyond).spacing(beyond / 2.0).run(place(query * rows.len() / 10))
     })?;
-    time(&format!("{prefix}10 like 3 properties"), rows.len(), |query| {
+    warm(format!("{prefix}10 like 3 properties"), rows.len(), |query| {
         let named = atlas.names().iter().map(String::as_str).zip(samples[query].iter().copied());
         plain.run(Query::Sample(&named.take(3).collect::<Vec<_>>()))
     })?;
-    time(&format!("{prefix}nearest row to any place"), 200, |query| {
+    warm(format!("{prefix}nearest row to any place"), 200, |query| {
         atlas.nearest_row(grid.place(query * 7919 * (grid.len() / 200 + 1) % grid.len()))
     })?;
-    time(&format!("{prefix}surface"), 20, |query| atlas.surface(place(query)))?;
-    time(&format!("{prefix}read as a survey"), 1, |_| atlas.read(&mut |_| Ok(())))
+    warm(format!("{prefix}surface"), 20, |query| atlas.surface(place(query)))?;
+    let surfaces = (0..9).map(|query| timed(|| atlas.surface(place(query)).map(drop)));
+    let seconds = surfaces.map(|timed| Ok(timed?.0)).collect::<Result<Vec<_>>>()?;
+    report(format!("{prefix}quickest surface"), seconds.into_iter().fold(f64::MAX, f64::min));
+    often(format!("{prefix}distances"), || atlas.distances(place(0)))?;
+    Ok(often(format!("{prefix}read as a survey"), || atlas.read(&mut |_| Ok(())))?)
 }
 
-/// Prints the mean time of `calls` calls, which follow as many untimed ones if they are many.
-fn time<T>(
-    name: &str,
+/// As [`each`], after as many calls that are not timed.
+fn warm<T>(
+    operation: String,
     calls: usize,
     mut call: impl FnMut(usize) -> soil_pq::Result<T>,
-) -> Result<T> {
-    if calls >= 10 {
-        (0..calls).try_for_each(|number| call(number).map(drop))?;
-    }
-    let start = Instant::now();
-    (1..calls).try_for_each(|number| black_box(call(number)).map(drop))?;
-    let result = call(0)?;
-    println!("{name},{:.1}", start.elapsed().as_secs_f64() * 1e6 / calls as f64);
-    Ok(result)
+) -> Result {
+    (0..calls).try_for_each(|number| call(number).map(drop))?;
+    Ok(each(operation, calls, call)?)
 }
 
 /// Writes 12 layers that mix four smooth fields and some noise, on a grid round the globe.
@@ -124,8 +133,8 @@ fn write_synthetic(cells: usize, folder: &Path) -> Result<PathBuf> {
     }
     let (path, writer) = (
         folder.join("layers.tif"),
-        GeoTiff::builder().bands((1..=12).map(|band| format!("layer{band}"))),
+        GeoTiffWriter::builder().bands((1..=12).map(|band| format!("layer{band}"))),
     );
-    time("write the layers", 1, |_| writer.write(&path, &grid, |push| push(&values)))?;
+    once("write the layers", || writer.write(&path, &grid, |push| push(&values)))?;
     Ok(path)
 }

@@ -7,15 +7,18 @@
 //! cargo bench --features npy --bench classes -- regions TAXONOMY W,S,E,N
 //! ```
 
+mod timing;
+
 use std::error::Error;
 use std::hint::black_box;
 use std::str::FromStr;
-use std::time::Instant;
 
 use soil_pq::io::read_npy;
 use soil_pq::ndarray::{Array2, ArrayView2, s};
-use soil_pq::soil::{Area, Crs, Cube, Grid, Place, Preset, Recipe, Sweep, Taxonomy};
+use soil_pq::soil::sweep::Sweep;
+use soil_pq::soil::{Area, Crs, Cube, Grid, Place, Preset, Recipe, Taxonomy};
 use soil_pq::{ProductQuantizer, Quantizer};
+use timing::{mean, often};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -32,28 +35,13 @@ fn main() -> Result {
     }
 }
 
-/// The mean seconds of as many calls as take a tenth of a second, and the last result.
-fn time<T>(mut call: impl FnMut() -> soil_pq::Result<T>) -> Result<(f64, T)> {
-    let (began, mut calls) = (Instant::now(), 1);
-    loop {
-        for _ in 1..calls {
-            black_box(call()?);
-        }
-        let (result, seconds) = (call()?, began.elapsed().as_secs_f64());
-        if seconds > 0.1 {
-            return Ok((seconds / f64::from(2 * calls - 1), result));
-        }
-        calls *= 2;
-    }
-}
-
 fn list<T: FromStr<Err: Error + 'static>>(text: &str) -> Result<Vec<T>> {
     text.split(',').map(|part| Ok(part.parse()?)).collect()
 }
 
 fn sweep(rows: ArrayView2<'_, f32>, subspaces: Vec<usize>) -> Result {
     let builder = Sweep::builder().subspaces(subspaces).centroids([16, 64, 256]);
-    let (seconds, sweep) = time(|| builder.run(rows))?;
+    let (seconds, sweep) = mean(|| builder.run(rows))?;
     for at in sweep.trials() {
         println!(
             "{},{},{:.4},{:.2},{}",
@@ -77,7 +65,7 @@ fn regions(taxonomy: &Taxonomy, bounds: &str) -> Result {
     let [west, south, east, north] = list(bounds)?[..] else { return Err("give W,S,E,N".into()) };
     let area = Area::rectangle(west, south, east, north)?;
     taxonomy.regions(10).run(&area)?;
-    let (seconds, regions) = time(|| taxonomy.regions(10).run(&area))?;
+    let (seconds, regions) = mean(|| taxonomy.regions(10).run(&area))?;
     println!("{seconds}");
     regions.iter().for_each(|region| println!("{}", region.divergence));
     Ok(())
@@ -87,7 +75,7 @@ fn regions(taxonomy: &Taxonomy, bounds: &str) -> Result {
 fn operations(rows: ArrayView2<'_, f32>) -> Result {
     let folder = tempfile::tempdir()?;
     let (path, area) = (folder.path().join("taxonomy"), Area::rectangle(0.0, 0.0, 20.0, 20.0)?);
-    println!("rows,setting,storage,operation,microseconds");
+    println!("rows,setting,operation,microseconds");
     for wanted in [1000, 100_000, 6_700_000].into_iter().filter(|&wanted| wanted <= rows.nrows()) {
         let (height, origin) = ((wanted / 2).isqrt(), Place::new(-180.0, 90.0));
         let cell = [180.0 / height as f64; 2];
@@ -96,31 +84,29 @@ fn operations(rows: ArrayView2<'_, f32>) -> Result {
         let names = Vec::from_iter((0..rows.ncols()).map(|column| format!("x{column}")));
         let survey = Cube::new(grid, names, rows.slice(s![..len, ..]).to_owned())?;
         for (m, k) in [(2, 16), (12, 256)] {
-            let show = |storage, operation, seconds: f64| {
-                println!("{len},{m}x{k},{storage},{operation},{:.3}", 1e6 * seconds);
-            };
+            let name = |operation: &str| format!("{len},{m}x{k},{operation}");
             let builder = Taxonomy::builder().recipe(Recipe::builder().preset(Preset::Standard));
-            let (seconds, built) =
-                time(|| builder.clone().subspaces(m).centroids(k).build(&survey))?;
-            show("memory", "build", seconds);
-            show("memory", "save", time(|| built.save(&path))?.0);
-            show("memory", "load", time(|| Taxonomy::load(&path))?.0);
+            let builder = builder.subspaces(m).centroids(k);
+            let built = often(name("build"), || builder.build(&survey))?;
+            often(name("save"), || built.save(&path))?;
+            often(name("load"), || Taxonomy::load(&path))?;
             // SAFETY: nothing changes the file while it is mapped.
             #[allow(unsafe_code)]
-            let (seconds, mapped) = time(|| unsafe { Taxonomy::mmap(&path) })?;
-            show("mapped", "open", seconds);
-            for (storage, it) in [("memory", built), ("mapped", mapped)] {
+            let mapped = often(name("mmap"), || unsafe { Taxonomy::mmap(&path) })?;
+            for (prefix, it) in [("", built), ("mapped: ", mapped)] {
+                let name = |operation| name(&format!("{prefix}{operation}"));
                 let (row, class) = (len as u64 / 2, it.len() as u32 / 2);
                 let stranger = Vec::from_iter(sample.iter().map(|value| -value));
-                show(storage, "class_of", time(|| it.class_of(black_box(row)))?.0);
-                show(storage, "rows", time(|| it.rows(black_box(class)))?.0);
-                show(storage, "typical", time(|| it.typical(black_box(class)))?.0);
-                show(storage, "distance", time(|| it.distance(0, class))?.0);
-                show(storage, "classify", time(|| it.classify(&sample))?.0);
-                show(storage, "classify unseen", time(|| it.classify(&stranger))?.0);
-                show(storage, "tiny", time(|| it.tiny(1e-4))?.0);
-                show(storage, "hemispheres", time(|| it.hemispheres())?.0);
-                show(storage, "regions", time(|| it.regions(10).run(&area))?.0);
+                often(name("class_of"), || it.class_of(black_box(row)))?;
+                often(name("rows"), || it.rows(black_box(class)))?;
+                often(name("typical"), || it.typical(black_box(class)))?;
+                often(name("distance"), || it.distance(0, class))?;
+                often(name("classify"), || it.classify(&sample))?;
+                often(name("classify unseen"), || it.classify(&stranger))?;
+                often(name("tiny"), || it.tiny(1e-4))?;
+                often(name("first empty code"), || Ok(it.empty_codes()?.next()))?;
+                often(name("hemispheres"), || it.hemispheres())?;
+                often(name("regions"), || it.regions(10).run(&area))?;
             }
         }
     }

@@ -4,15 +4,16 @@
 //! `cargo bench --bench scale -- stream ROWS...` builds codes alone from a stream, on Linux.
 
 mod synthetic;
+mod timing;
 
 use std::hint::black_box;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
 
 use soil_pq::ndarray::{Array2, s};
 use soil_pq::{Index, IvfPq, KMeans, ProductQuantizer, Quantizer, Result, Search};
 use synthetic::{COLUMNS, Stitched};
+use timing::{each, once};
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().collect();
@@ -24,14 +25,6 @@ fn main() -> Result<()> {
         job(&Stitched::new(rows), &folder.path().join("index"))?;
     }
     Ok(())
-}
-
-/// Prints the time that `work` takes for each of `times` things.
-fn time<T>(name: &str, times: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let start = Instant::now();
-    let result = black_box(work()?);
-    println!("  {name:34}{:10.2?}", start.elapsed() / times as u32);
-    Ok(result)
 }
 
 fn stream(source: &Stitched, path: &Path) -> Result<()> {
@@ -49,9 +42,8 @@ fn stream(source: &Stitched, path: &Path) -> Result<()> {
     };
     std::thread::scope(|scope| {
         let builder = Index::builder().keep_vectors(false);
-        let build = scope.spawn(move || {
-            time("build_to_file, a row", source.rows, || builder.build_to_file(source, path))
-        });
+        let build =
+            scope.spawn(move || once("build_to_file", || builder.build_to_file(source, path)));
         while !build.is_finished() {
             watch();
         }
@@ -64,44 +56,47 @@ fn stream(source: &Stitched, path: &Path) -> Result<()> {
 fn operations(source: &Stitched, path: &Path) -> Result<()> {
     let (rows, queries) = (source.draw(0, source.rows), source.draw(1, 200));
     let rows = rows.view();
-    time("read the rows once", 1, || Ok(rows.sum()))?;
-    let kmeans = time("KMeans train", 1, || KMeans::builder().train(rows))?;
-    time("KMeans encode", 1, || kmeans.encode(rows))?;
-    let pq = time("ProductQuantizer train", 1, || ProductQuantizer::builder().train(rows))?;
-    let codes = time("ProductQuantizer encode", 1, || pq.encode(rows))?;
-    time("ProductQuantizer decode", 1, || pq.decode(codes.view()))?;
-    time("reconstruction_error", 1, || pq.reconstruction_error(rows))?;
-    time("DistanceTable search", 1, || {
-        pq.distance_table(&[0.0; COLUMNS])?.search(codes.view(), 10)
-    })?;
-    let model = time("IvfPq train", 1, || IvfPq::builder().train(rows))?;
-    time("IvfPq encode", 1, || model.encode(rows))?;
+    once("read the rows once", || Ok(rows.sum()))?;
+    once("copy them to new memory", || Ok(rows.to_owned()))?;
+    let kmeans = once("KMeans train", || KMeans::builder().train(rows))?;
+    once("KMeans encode", || kmeans.encode(rows))?;
+    let pq = once("ProductQuantizer train", || ProductQuantizer::builder().train(rows))?;
+    let codes = once("ProductQuantizer encode", || pq.encode(rows))?;
+    once("ProductQuantizer decode", || pq.decode(codes.view()))?;
+    once("reconstruction_error", || pq.reconstruction_error(rows))?;
+    let table = once("distance_table", || pq.distance_table(&[0.0; COLUMNS]))?;
+    once("symmetric_table", || pq.symmetric_table(&codes.row(0).to_vec()))?;
+    once("DistanceTable distances", || table.distances(codes.view()))?;
+    once("DistanceTable search", || table.search(codes.view(), 10))?;
+    let model = once("IvfPq train", || IvfPq::builder().train(rows))?;
+    let codes = once("IvfPq encode", || model.encode(rows))?;
+    once("IvfPq decode", || model.decode(codes.view()))?;
 
-    let index = time("build", 1, || Index::builder().build(rows))?;
-    time("save", 1, || index.save(path))?;
+    let index = once("build", || Index::builder().build(rows))?;
+    once("build_to_file", || Index::builder().build_to_file(&rows, path))?;
+    once("save", || index.save(path))?;
     drop(index);
-    searches("loaded", &time("load", 1, || Index::load(path))?, &queries)?;
+    searches("loaded", &once("load", || Index::load(path))?, &queries)?;
     // SAFETY: the file is only ever replaced.
     #[allow(unsafe_code)]
-    let mut index = time("mmap", 1, || unsafe { Index::mmap(path) })?;
+    let mut index = once("mmap", || unsafe { Index::mmap(path) })?;
     searches("mapped", &index, &queries)?;
-    time("verify", 1, || index.verify())?;
-    time("codes", 1, || index.codes())?;
-    time("merge", 1, || Index::merge(std::slice::from_ref(&index), path))?;
+    once("verify", || index.verify())?;
+    once("codes", || index.codes())?;
+    once("merge", || Index::merge(std::slice::from_ref(&index), path))?;
 
     let more = source.draw(2, 20_000);
-    let add = |row: usize| index.add(more.slice(s![row..=row, ..]), &[(source.rows + row) as u64]);
-    time("add, a row a call", more.nrows(), || (0..more.nrows()).try_for_each(add))?;
-    time("remove, a row a call", 500, || {
-        (0..500).try_for_each(|id| index.remove(&[id]).map(drop))
+    each("add a row", more.nrows(), |row| {
+        index.add(more.slice(s![row..=row, ..]), &[(source.rows + row) as u64])
     })?;
+    each("remove a row", 500, |id| index.remove(&[id as u64]))?;
     each_query("search after those", &index.search(10), &queries)?;
-    time("compact", 1, || index.compact())
+    once("compact", || index.compact())
 }
 
 fn each_query(name: &str, search: &Search, queries: &Array2<f32>) -> Result<()> {
-    let mut each = queries.as_slice().expect("a standard layout").chunks(COLUMNS);
-    time(name, queries.nrows(), || each.try_for_each(|query| search.run(query).map(drop)))
+    let (queries, _) = queries.as_slice().expect("a standard layout").as_chunks::<COLUMNS>();
+    each(name, queries.len(), |query| search.run(&queries[query]))
 }
 
 fn searches(state: &str, index: &Index, queries: &Array2<f32>) -> Result<()> {
@@ -110,12 +105,12 @@ fn searches(state: &str, index: &Index, queries: &Array2<f32>) -> Result<()> {
     let radius = index.search(10).run_like(0)?[9].distance;
     let searches = [
         ("search", index.search(10)),
-        ("k = 1,000", index.search(1000)),
+        ("1000 hits", index.search(1000)),
         ("exact", index.search(10).exact()),
         ("within", index.within(radius)),
-        ("filter, 1 in 100", index.search(10).filter(|id| id % 100 == 0)),
-        ("filter, 1 in 10,000", index.search(10).filter(|id| id % 10_000 == 0)),
-        ("among, 1 in 10,000", index.search(10).among(&rare)),
+        ("filter 1 in 100", index.search(10).filter(|id| id % 100 == 0)),
+        ("filter 1 in 10000", index.search(10).filter(|id| id % 10_000 == 0)),
+        ("among 1 in 10000", index.search(10).among(&rare)),
         ("6 columns given", index.search(10).weights(&weights)),
     ];
     for (name, search) in searches {
@@ -126,10 +121,9 @@ fn searches(state: &str, index: &Index, queries: &Array2<f32>) -> Result<()> {
     let distance =
         |row: &[f32]| row.iter().zip(queries.row(0)).map(|(a, b)| (a - b) * (a - b)).sum::<f32>();
     let scan = || black_box(&scanned).chunks(COLUMNS).map(distance).fold(f32::MAX, f32::min);
-    time(&format!("{state}: plain loop over those ids"), 100, || {
-        Ok((0..100).map(|_| scan()).sum::<f32>())
-    })?;
-    time(&format!("{state}: vector"), 1000, || {
-        (0..1000).try_for_each(|id| index.vector(id % index.len() as u64).map(drop))
-    })
+    each(format!("{state}: plain loop over those ids"), 100, |_| Ok(scan()))?;
+    let (batch, any_id) = (index.search(10), |call: usize| (call * 7919 % index.len()) as u64);
+    once(format!("{state}: a batch of 200"), || batch.run_batch(queries.view()))?;
+    each(format!("{state}: vector"), 1000, |call| index.vector(any_id(call)))?;
+    each(format!("{state}: contains"), 1000, |call| index.contains(any_id(call + 1000)))
 }

@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Time the CSV reader beside pandas, and prediction beside scikit-learn, on two threads.
 
+Times are in microseconds.
+
 usage: tables_peers.py csv FOLDER     writes a synthetic 500 MB table there, and reads it
        tables_peers.py world DATA     needs DATA/world and DATA/world-classes
 needs: pip install numpy pandas rasterio scikit-learn
@@ -44,7 +46,7 @@ def csv(folder: Path) -> None:
     run_ours("csv", path)
     start = time.perf_counter()
     pd.read_csv(path)
-    print(f"pandas,{time.perf_counter() - start:.2f}")
+    print(f"pandas,{1e6 * (time.perf_counter() - start):.0f}")
 
 
 def layer(path: Path) -> NDArray[np.float32]:
@@ -57,7 +59,7 @@ def layer(path: Path) -> NDArray[np.float32]:
     return cells.ravel()
 
 
-def world(data: Path, share: int) -> None:
+def world(data: Path) -> None:
     run_ours("world", data)
     paths = sorted(data.glob("world/*.tif"))
     cells = np.stack([layer(path) for path in paths], axis=1)
@@ -70,17 +72,16 @@ def world(data: Path, share: int) -> None:
     labelled = np.flatnonzero(np.isfinite(labels))[::50]
     model = KNeighborsClassifier(10, n_jobs=2).fit(rows[labelled], labels[labelled])
     start = time.perf_counter()
-    model.predict(rows[::share])
-    print(f"scikit-learn from {len(labelled)} rows,{(time.perf_counter() - start) * share:.2f}")
+    model.predict(rows)
+    print(f"scikit-learn from {len(labelled)} rows,{1e6 * (time.perf_counter() - start):.0f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("job", choices=["csv", "world"])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--share", type=int, default=1, help="time the peer on every N-th cell")
     args = parser.parse_args()
     if args.job == "csv":
         csv(args.folder.resolve())
     else:
-        world(args.folder.resolve(), args.share)
+        world(args.folder.resolve())

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use common::{Csv, Result, note};
 use soil_pq::Rotation;
-use soil_pq::io::GeoTiff;
+use soil_pq::io::GeoTiffWriter;
 use soil_pq::soil::{NO_CLASS, SoilClass, Taxonomy};
 
 /// A class with less of the area is reported as tiny.
@@ -105,7 +105,7 @@ fn list(taxonomy: &Taxonomy, classes: &[SoilClass]) -> Result {
 
 fn write_raster(taxonomy: &Taxonomy, colours: &[draw::Colour], path: &Path) -> Result {
     let grid = taxonomy.layout().grid().ok_or("--raster needs rasters as input, not a table")?;
-    let (labels, file) = (taxonomy.labels()?, GeoTiff::builder().bands(["class"]));
+    let (labels, file) = (taxonomy.labels()?, GeoTiffWriter::builder().bands(["class"]));
     // A GeoTIFF can hold colours for at most 16 bits.
     if taxonomy.len() < usize::from(u16::MAX) {
         let short: Vec<u16> = labels.iter().map(|&class| class as u16).collect();

@@ -13,7 +13,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 use common::{Csv, Data, Result, note};
-use soil_pq::soil::{Balance, Evaluation, Predictor, Raster, Scores, Target, Task};
+use soil_pq::soil::Raster;
+use soil_pq::soil::predict::{Balance, Evaluation, Predictor, Scores, Target, Task};
 
 /// Predicts a class or a property from analogs, and reports how well that works.
 #[derive(Parser)]

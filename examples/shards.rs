@@ -41,8 +41,7 @@ enum Step {
 fn run(step: Step) -> Result<()> {
     match step {
         Step::Train { sample, model, rows } => {
-            let lists = (rows / 384).clamp(1, 65_536);
-            IvfPq::builder().lists(lists).train(read_npy(sample)?.view())?.save(model)
+            IvfPq::builder().sample_of(rows).train(read_npy(sample)?.view())?.save(model)
         }
         Step::Encode { model, rows, shard, first_id } => {
             let rows = read_npy(rows)?;

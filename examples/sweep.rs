@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use common::{Csv, Result, note};
 use draw::{Plot, Series};
 use soil_pq::Rotation;
-use soil_pq::soil::{Cost, Sweep, Trial};
+use soil_pq::soil::sweep::{Cost, Sweep, Trial};
 
 /// Weighs reconstruction error against time over a grid of subspaces and centroids.
 #[derive(clap::Parser)]

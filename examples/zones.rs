@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use common::{Csv, Data, Result, note};
-use soil_pq::soil::{Layout, Score, Variant, Zones, Zoning};
+use soil_pq::soil::Layout;
+use soil_pq::soil::zones::{Score, Variant, Zones, Zoning};
 
 /// Divides a field into management zones, and lists the best and the most common zonings.
 #[derive(clap::Parser)]

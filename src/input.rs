@@ -62,13 +62,13 @@ pub fn cached_rows(columns: usize) -> usize {
 }
 
 /// Consecutive rows of an array, copied only if they did not already lie one after another.
-pub struct Rows<'a> {
+pub struct Contiguous<'a> {
     /// The number of the first row.
     pub first: usize,
     array: CowArray<'a, f32, Ix2>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> Contiguous<'a> {
     pub fn new(view: ArrayView2<'a, f32>, first: usize) -> Self {
         let array = match view.is_standard_layout() {
             true => view.into(),
@@ -87,10 +87,13 @@ impl<'a> Rows<'a> {
 }
 
 /// `rows` in chunks of `size`, on the caller's pool.
-pub fn chunks(rows: ArrayView2<f32>, size: usize) -> impl IndexedParallelIterator<Item = Rows> {
+pub fn chunks(
+    rows: ArrayView2<f32>,
+    size: usize,
+) -> impl IndexedParallelIterator<Item = Contiguous> {
     (0..rows.nrows()).into_par_iter().step_by(size).map(move |first| {
         let range = first..rows.nrows().min(first + size);
-        Rows::new(rows.slice_axis_move(Axis(0), range.into()), first)
+        Contiguous::new(rows.slice_axis_move(Axis(0), range.into()), first)
     })
 }
 

@@ -7,7 +7,8 @@
 use std::path::Path;
 
 use soil_pq::ndarray::Array2;
-use soil_pq::soil::{Atlas, Place, Predictor, Query, Taxonomy};
+use soil_pq::soil::predict::Predictor;
+use soil_pq::soil::{Atlas, Place, Query, Taxonomy};
 use soil_pq::{Backend, Index, Result};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 use super::part::Part;
 use super::{Index, MAX_ROWS};
 use crate::error::{Error, Result};
-use crate::input::{Rows, as_rows, check_length, check_limit};
+use crate::input::{Contiguous, as_rows, check_length, check_limit};
 
 /// Loose rows are measured one by one in every search, so at this many they become a part.
 const LOOSE: usize = 512;
@@ -52,7 +52,7 @@ impl Index {
         check_length("columns", self.columns(), rows.ncols())?;
         check_length("ids", rows.nrows(), ids.len())?;
         check_limit("rows", self.len() + ids.len(), MAX_ROWS)?;
-        let rows = Rows::new(rows, 0);
+        let rows = Contiguous::new(rows, 0);
         self.insert(&self.metric().prepare(rows.values(), self.columns(), 0)?, ids)
     }
 

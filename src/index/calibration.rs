@@ -8,11 +8,11 @@ use bytemuck::Zeroable;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::candidates::Request;
 use super::part::Part;
 use super::probe::{Aim, Probe};
 use super::query::Scratch;
 use super::reach::{Calibration, DEPTHS, MISSES, Reach, group_unit, list_unit};
+use super::request::Request;
 use super::walk::Walk;
 use crate::cluster::{self, Rng};
 use crate::error::Result;

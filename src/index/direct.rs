@@ -3,9 +3,8 @@
 use super::candidates::Candidates;
 use super::part::Kept;
 use super::queue::Queue;
-use crate::bits::Ones;
 use crate::error::Result;
-use crate::simd::{self, FLOATS, Floats, Lanes};
+use crate::simd::{self, FLOATS, Lanes};
 
 /// Measures the rows at `positions`, none of which has been removed.
 #[inline(always)]
@@ -53,16 +52,10 @@ pub fn search_boxes<L: Lanes>(
     while queue.least().is_finite() && queue.least() <= found.shortlist.bound() {
         let positions = lists[queue.pop(lanes)].positions();
         let rows = kept.vectors.get(positions.start * columns..positions.end * columns)?;
-        for (first, rows) in positions.clone().step_by(FLOATS).zip(rows.chunks(FLOATS * columns)) {
-            let squared = simd::squared_distances(lanes, request.query, request.weights, rows);
-            let far = L::Floats::bits(lanes.splat(found.shortlist.bound()).less(squared));
-            for position in
-                (Ones { first, word: (!far).into() }).filter(|at| positions.contains(at))
-            {
-                let squared = squared.to_array()[position - first];
-                if squared <= found.shortlist.bound() && found.allow(position)? {
-                    found.shortlist.offer(squared, position as u32);
-                }
+        for (position, row) in positions.zip(rows.chunks_exact(columns)) {
+            let squared = request.measure(lanes, row);
+            if squared <= found.shortlist.bound() && found.allow(position)? {
+                found.shortlist.offer(squared, position as u32);
             }
         }
         found.shortlist.tighten();

@@ -7,7 +7,7 @@ use super::Metric;
 use super::packing::{code_bytes, pack_nibbles};
 use super::part::List;
 use crate::error::Result;
-use crate::input::{Rows, chunks, first_error};
+use crate::input::{Contiguous, chunks, first_error};
 use crate::progress::Stage;
 use crate::quantize::{Model, Placement};
 
@@ -30,7 +30,7 @@ impl Encoded {
         let mut placements = vec![Placement::default(); rows.nrows()];
         let mut codes = vec![0; rows.nrows() * bytes];
         let outputs = placements.par_chunks_mut(batch).zip(codes.par_chunks_mut(batch * bytes));
-        let encode = |(chunk, (placements, codes)): (Rows, (&mut [Placement], &mut [u8]))| {
+        let encode = |(chunk, (placements, codes)): (Contiguous, (&mut [Placement], &mut [u8]))| {
             let (placed, unpacked) =
                 model.encode(&metric.prepare(chunk.values(), rows.ncols(), chunk.first)?);
             placements.copy_from_slice(&placed);

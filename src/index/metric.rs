@@ -21,8 +21,10 @@ impl Metric {
     /// Checks whole rows, the first of which has the number `first_row`.
     pub(super) fn check(self, rows: &[f32], columns: usize, first_row: usize) -> Result<()> {
         check_values(rows, columns, first_row)?;
-        let mut to_scale = rows.chunks(columns).take_while(|_| self == Self::Cosine);
-        match to_scale.position(|row| row.iter().all(|&value| value == 0.0)) {
+        if self != Self::Cosine {
+            return Ok(());
+        }
+        match rows.chunks(columns).position(|row| row.iter().all(|&value| value == 0.0)) {
             Some(row) => Err(Error::ZeroVector { row: first_row + row }),
             None => Ok(()),
         }
@@ -45,7 +47,10 @@ impl Metric {
 
     /// Makes checked rows as the index holds them.
     pub(super) fn scale(self, rows: &mut [f32], columns: usize) {
-        for row in rows.chunks_mut(columns).take_while(|_| self == Self::Cosine) {
+        if self != Self::Cosine {
+            return;
+        }
+        for row in rows.chunks_mut(columns) {
             let mut sums = [0.0; 8];
             for values in row.chunks(8) {
                 sums.iter_mut()

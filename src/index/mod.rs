@@ -20,12 +20,14 @@ mod probe;
 mod query;
 mod queue;
 mod reach;
+mod request;
 mod scan;
 mod search;
 mod span;
 mod spill;
 mod streaming;
 mod subset;
+mod tables;
 mod walk;
 
 pub use builder::IndexBuilder;

@@ -3,8 +3,8 @@
 use super::candidates::Candidates;
 use super::part::{List, Part};
 use super::reach::{Calibration, Reach};
-use super::scan::Tables;
 use super::span::{SPAN, Span};
+use super::tables::Tables;
 use super::walk::{Rounding, Stop, Walk};
 use crate::error::Result;
 use crate::quantize::Model;

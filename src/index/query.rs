@@ -3,11 +3,12 @@
 use std::cell::Cell;
 
 use super::added::Added;
-use super::candidates::{Candidates, Request, Waiting};
+use super::candidates::{Candidates, Waiting};
 use super::direct::{search_boxes, search_few};
 use super::part::Part;
 use super::probe::{Aim, Probe};
 use super::queue::Queue;
+use super::request::Request;
 use super::subset::Subset;
 use crate::error::Result;
 use crate::hit::{Hit, Shortlist};

@@ -7,15 +7,15 @@ use std::sync::OnceLock;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::candidates::Request;
 use super::probe::Aim;
 use super::query::{LooseSearch, Scratch};
 use super::reach::Calibration;
+use super::request::Request;
 use super::subset::Subset;
 use super::{Distances, Index, Metric};
 use crate::error::{Error, Result};
 use crate::hit::{Hit, keep_best};
-use crate::input::{Rows, check_length};
+use crate::input::{Contiguous, check_length};
 use crate::simd;
 
 /// The largest weight. Weighted squared distances then stay below `f32::MAX`.
@@ -147,7 +147,7 @@ impl<'a> Search<'a> {
     pub fn run_batch(&self, queries: ArrayView2<f32>) -> Result<Vec<Vec<Hit>>> {
         let columns = queries.ncols();
         self.check(columns)?;
-        let rows = Rows::new(queries, 0);
+        let rows = Contiguous::new(queries, 0);
         let queries = self.prepare(rows.values())?;
         let (model, query) = (self.index.main.model(), |row| &queries[row * columns..][..columns]);
         let order = model.arrange(&queries);

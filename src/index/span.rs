@@ -1,7 +1,7 @@
 //! Choosing rows by their estimates.
 
 use super::candidates::Candidates;
-use super::scan::Tables;
+use super::tables::Tables;
 use crate::error::Result;
 use crate::simd::{BYTES, Bytes, Lanes};
 

@@ -10,7 +10,7 @@ use super::spill::Spill;
 use super::{Index, IndexBuilder, MAX_ROWS, Metric};
 use crate::cluster;
 use crate::error::{Error, Result};
-use crate::input::{Rows, as_rows, cached_rows, check_length, check_limit};
+use crate::input::{Contiguous, as_rows, cached_rows, check_length, check_limit};
 use crate::quantize::{IvfPq, Quantizer};
 use crate::source::Source;
 
@@ -115,7 +115,7 @@ impl IndexBuilder<'_> {
             check_limit("rows", count.saturating_add(seen), MAX_ROWS)?;
             let mut ids = chunk.ids.unwrap_or_default().iter();
             for rows in chunk.rows.axis_chunks_iter(Axis(0), cached_rows(width)) {
-                let rows = Rows::new(rows, seen);
+                let rows = Contiguous::new(rows, seen);
                 self.metric.check(rows.values(), width, seen)?;
                 for row in rows.values().chunks(width) {
                     visit(ids.next().copied().unwrap_or(seen as u64), row)?;

@@ -9,9 +9,9 @@ mod geotiff;
 mod npy;
 
 #[cfg(feature = "csv")]
-pub use self::csv::*;
+pub use self::csv::CsvReader;
 pub use fvecs::read_fvecs;
 #[cfg(feature = "geotiff")]
-pub use geotiff::*;
+pub use geotiff::{GeoTiffSample, GeoTiffWriter, Stack, StackBuilder};
 #[cfg(feature = "npy")]
 pub use npy::read_npy;

@@ -52,23 +52,28 @@ impl Basis {
 
     /// Turns rows into points.
     pub fn apply(&self, rows: &mut [f32]) {
-        for rows in
-            rows.chunks_mut(BATCH * self.origin.len().max(1)).take_while(|_| !self.is_identity())
-        {
+        if self.is_identity() {
+            return;
+        }
+        for rows in rows.chunks_mut(BATCH * self.origin.len()) {
             self.shift(rows, -1.0);
-            self.turn(rows);
+            self.multiply(&self.forward, rows);
         }
     }
 
     /// Turns points into rows.
     pub fn undo(&self, points: &mut [f32]) {
-        self.multiply(&self.backward, points);
-        self.shift(points, 1.0);
+        if !self.is_identity() {
+            self.multiply(&self.backward, points);
+            self.shift(points, 1.0);
+        }
     }
 
     /// Turns differences of rows into differences of points.
     pub fn turn(&self, rows: &mut [f32]) {
-        self.multiply(&self.forward, rows);
+        if !self.is_identity() {
+            self.multiply(&self.forward, rows);
+        }
     }
 
     /// As [`points`](Self::points) for one row, without allocating.
@@ -84,15 +89,13 @@ impl Basis {
     }
 
     fn shift(&self, rows: &mut [f32], sign: f32) {
-        for row in rows.chunks_mut(self.origin.len().max(1)).take_while(|_| !self.is_identity()) {
+        for row in rows.chunks_mut(self.origin.len()) {
             row.iter_mut().zip(&self.origin).for_each(|(value, origin)| *value += sign * origin);
         }
     }
 
     fn multiply(&self, matrix: &[Column], rows: &mut [f32]) {
-        if !self.is_identity() {
-            simd::run(Multiply { matrix, columns: self.origin.len(), rows });
-        }
+        simd::run(Multiply { matrix, columns: self.origin.len(), rows });
     }
 
     pub fn write<'a>(&'a self, writer: &mut Writer<'a>) {

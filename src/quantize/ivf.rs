@@ -136,11 +136,6 @@ impl IvfPq {
         self.0.codebook.centroids()
     }
 
-    /// Whether rows are turned before they are cut into subspaces.
-    pub fn is_rotated(&self) -> bool {
-        !self.0.basis.is_identity()
-    }
-
     /// The public form of a list and a byte a subspace.
     pub(crate) fn join_code(&self, list: usize, subspaces: &[u8], code: &mut [u8]) {
         let (number, rest) = code.split_at_mut(number_size(self.lists()));

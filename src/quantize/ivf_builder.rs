@@ -1,5 +1,6 @@
 //! Training an `IvfPq`, and choosing its shape from the data.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use ndarray::ArrayView2;
@@ -21,6 +22,7 @@ use crate::progress::{Monitor, monitor_options};
 #[must_use]
 pub struct IvfPqBuilder<'a> {
     shape: Shape,
+    total: Option<usize>,
     monitor: Monitor<'a>,
 }
 
@@ -38,8 +40,8 @@ pub(crate) struct Shape {
 macro_rules! shape_options {
     () => {
         /// The number of lists, up to 1,048,576; fewer if there are fewer rows. 1 gives plain
-        /// product quantization. By default a list has some 384 rows, or 96 in an index
-        /// without vectors, up to 65,536 lists.
+        /// product quantization. By default a list has twice as many rows as columns, but from 384
+        /// to 1,024, or a quarter of that in an index without vectors, up to 65,536 lists.
         pub fn lists(mut self, lists: usize) -> Self {
             self.shape.lists = Some(lists);
             self
@@ -79,26 +81,27 @@ impl<'a> IvfPqBuilder<'a> {
     shape_options!();
     monitor_options!('a);
 
-    /// Learns from a sample of `rows`. If they are themselves a sample of what will be indexed, set
-    /// [`lists`](Self::lists) for the whole.
+    /// Says that the rows to train on are a sample of `total`, for which the lists are then chosen.
+    pub fn sample_of(mut self, total: usize) -> Self {
+        self.total = Some(total);
+        self
+    }
+
+    /// Learns from a sample of `rows`, which are rows by columns: 64 a list, and at least 65,536.
     ///
     /// # Errors
     /// If there are no rows, a value is not finite, or an option is out of range.
     pub fn train(&self, rows: ArrayView2<f32>) -> Result<IvfPq> {
         self.shape.check(rows.ncols())?;
         check_training(rows)?;
-        self.shape.train(
-            self.shape.sample(rows, rows.nrows()),
-            rows.ncols(),
-            rows.nrows(),
-            &self.monitor,
-        )
+        let total = self.total.unwrap_or(rows.nrows());
+        self.shape.train(self.shape.sample(rows, total), rows.ncols(), total, &self.monitor)
     }
 }
 
 /// Rows in a list, unless that would make too many lists. Larger lists are scanned faster by the row,
-/// and smaller ones are skipped more precisely.
-const LIST_ROWS: usize = 384;
+/// and smaller ones are skipped more precisely. Wide rows take the larger, since their tables outgrow the cache.
+const LIST_ROWS: RangeInclusive<usize> = 384..=1024;
 const MOST_LISTS: usize = 65_536;
 
 /// Rows that are trained on for each list, and the range of their number.
@@ -128,22 +131,22 @@ impl Shape {
         self.centroids.unwrap_or(16)
     }
 
-    fn lists(&self, total: usize) -> usize {
-        self.lists.unwrap_or((total / LIST_ROWS).clamp(1, MOST_LISTS))
+    fn lists(&self, total: usize, columns: usize) -> usize {
+        let rows = (2 * columns).clamp(*LIST_ROWS.start(), *LIST_ROWS.end());
+        self.lists.unwrap_or((total / rows).clamp(1, MOST_LISTS))
     }
 
     /// Where codes are all there is, their error matters more than speed. Lists a quarter the size leave
     /// less to be coded, and the rotation is optimised if that takes little time.
     pub fn for_codes_alone(self, total: usize, columns: usize) -> Self {
         let rotation = self.rotation.or((columns <= 128).then_some(Rotation::Opq));
-        Self { lists: Some(self.lists(total.saturating_mul(4))), rotation, ..self }
+        Self { lists: Some(self.lists(total.saturating_mul(4), columns)), rotation, ..self }
     }
 
     /// As many of `rows` as it takes to train for `total` rows, in random order.
     pub fn sample(&self, rows: ArrayView2<f32>, total: usize) -> Vec<f32> {
-        let wanted = (SAMPLE_PER_LIST * self.lists(total))
-            .clamp(LEAST_SAMPLE, MOST_SAMPLE)
-            .max(16 * self.lists(total));
+        let lists = self.lists(total, rows.ncols());
+        let wanted = (SAMPLE_PER_LIST * lists).clamp(LEAST_SAMPLE, MOST_SAMPLE).max(16 * lists);
         gather(rows, &cluster::sample(&mut cluster::rng(self.seed, 0), rows.nrows(), wanted))
     }
 
@@ -156,7 +159,7 @@ impl Shape {
         monitor: &Monitor,
     ) -> Result<IvfPq> {
         let (centroids, seed) = (self.centroids(), self.seed);
-        let lists = self.lists(total).min(sample.len() / columns);
+        let lists = self.lists(total, columns).min(sample.len() / columns);
         let origin = mean(&sample, columns);
         let draft = Draft::train(&sample, columns, lists, seed, monitor)?;
 

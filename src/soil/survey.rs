@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{Assay, Layout};
+use super::Layout;
 use crate::error::Result;
 
 /// Named soil properties in their original units, which can be read more than once.
@@ -32,4 +32,18 @@ pub trait Survey: Sync {
     fn notes(&self) -> &[String] {
         &[]
     }
+}
+
+/// How one column was reported, in the column's own units.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Assay {
+    /// The detection limit, if any value is below one. Of several limits, the most common.
+    pub limit: Option<f32>,
+    /// The cells below a limit.
+    pub below: usize,
+    /// The cells above the range.
+    pub above: usize,
+    /// The cells that are not missing, censored ones included.
+    pub reported: usize,
 }

@@ -1,6 +1,6 @@
 use soil_pq::Error;
 use soil_pq::ndarray::Array2;
-use soil_pq::soil::{Atlas, Crs, Cube, Grid, Place, Query, Survey};
+use soil_pq::soil::{Atlas, Crs, Cube, Grid, Place, Query, Recipe, Survey, Table};
 
 use crate::{GLOBE, check, samples};
 
@@ -29,6 +29,32 @@ fn the_nearest_row_is_that_of_brute_force() {
         })
     }
     check(property as fn(_, _, _, _) -> bool);
+}
+
+#[test]
+fn the_nearest_point_is_that_of_brute_force_and_the_first_in_a_tie() {
+    fn property(points: Vec<(u8, u8, bool)>, places: Vec<(u8, u8)>) -> bool {
+        let place = |x: u8, y: u8| {
+            Place::new(f64::from(x % 9) * 40.0 - 170.0, f64::from(y % 7) * 29.0 - 88.0)
+        };
+        // Rows without a place or without data are never the nearest.
+        let mut rows = vec![(Place::new(f64::NAN, f64::NAN), 1.0), (place(0, 0), 2.0)];
+        rows.extend(
+            points.iter().map(|&(x, y, has)| (place(x, y), if has { 3.0 } else { f32::NAN })),
+        );
+        let values = Array2::from_shape_fn((rows.len(), 1), |(row, _)| rows[row].1);
+        let table = Table::new(["a"], values).unwrap();
+        let table = table.with_places(rows.iter().map(|row| row.0).collect(), Crs::WGS84).unwrap();
+        let atlas = Atlas::builder().recipe(Recipe::builder().max_loss(1.0)).build(&table).unwrap();
+        places.into_iter().all(|(x, y)| {
+            let Place { x, y: north } = place(x, y);
+            let at = Place::new(x + 7.0, north + f64::from(y % 3));
+            let known = (1..rows.len()).filter(|&row| !rows[row].1.is_nan());
+            let all = known.map(|row| (row as u64, Crs::WGS84.km(at, rows[row].0)));
+            atlas.nearest_row(at).ok() == all.min_by(|a, b| a.1.total_cmp(&b.1))
+        })
+    }
+    check(property as fn(_, _) -> bool);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use soil_pq::soil::{Cost, Sweep, Trial};
+use soil_pq::soil::sweep::{Cost, Sweep, Trial};
 use soil_pq::{Error, KMeans, ProductQuantizer, Quantizer};
 
 use super::*;

@@ -99,12 +99,17 @@ fn a_taxonomy() {
 #[test]
 #[cfg(feature = "predict")]
 fn a_predictor() {
-    use soil_pq::soil::{Predictor, Target};
-    let predictor = Predictor::load(frozen("predictor", |path| {
+    use soil_pq::soil::predict::{Predictor, Target};
+    let path = frozen("predictor", |path| {
         let target = Target::classes((0..60).map(|row| ["sand", "clay"][row % 2]))?;
         Predictor::builder().train(&survey(), &target)?.0.save(path)
-    }));
-    let predictor = predictor.unwrap();
-    assert_eq!(predictor.predict().sample(&[52.0, 22.0]).unwrap().class, Some("clay"));
-    assert_eq!(predictor.predict().sample(&[7.0, 82.0]).unwrap().class, Some("sand"));
+    });
+    // SAFETY: frozen files do not change.
+    #[allow(unsafe_code)]
+    let mapped = unsafe { Predictor::mmap(&path) }.unwrap();
+    mapped.verify().unwrap();
+    for predictor in [Predictor::load(&path).unwrap(), mapped] {
+        assert_eq!(predictor.predict().sample(&[52.0, 22.0]).unwrap().class, Some("clay"));
+        assert_eq!(predictor.predict().sample(&[7.0, 82.0]).unwrap().class, Some("sand"));
+    }
 }

@@ -134,3 +134,14 @@ fn long_codes_keep_the_lengths_of_their_rows_also_once_saved() {
     model.save(&file).unwrap();
     assert_eq!(length_ratio(&IvfPq::load(&file).unwrap()), length_ratio(&model));
 }
+
+#[test]
+fn a_sample_gets_the_lists_of_the_whole() {
+    let rows = clumps(21, 8000, 4);
+    let whole = IvfPq::builder().train(rows.view()).unwrap();
+    let sample = clumps(21, 1000, 4);
+    assert_eq!(
+        IvfPq::builder().sample_of(8000).train(sample.view()).unwrap().lists(),
+        whole.lists()
+    );
+}

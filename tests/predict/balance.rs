@@ -2,7 +2,8 @@
 
 use quickcheck::{Gen, QuickCheck};
 use soil_pq::ndarray::{Array2, ArrayView2, Axis, s};
-use soil_pq::soil::{Balance, Preset, Table, Target};
+use soil_pq::soil::predict::{Balance, Target};
+use soil_pq::soil::{Preset, Table};
 
 use crate::{class_scores, plain, uniform};
 

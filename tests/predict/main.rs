@@ -11,7 +11,8 @@ use rand::RngExt;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::SeedableRng;
 use soil_pq::ndarray::Array2;
-use soil_pq::soil::{ClassScores, Predictor, PredictorBuilder, Preset, Recipe, Scores};
+use soil_pq::soil::predict::{ClassScores, Predictor, PredictorBuilder, Scores};
+use soil_pq::soil::{Preset, Recipe};
 
 /// Values from 0 to 1.
 fn uniform(seed: u64, rows: usize, columns: usize) -> Array2<f32> {

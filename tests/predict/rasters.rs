@@ -1,7 +1,8 @@
 //! Rasters in and out.
 
 use soil_pq::ndarray::Array2;
-use soil_pq::soil::{Crs, Cube, Grid, Place, Predictor, Raster, Target, Task};
+use soil_pq::soil::predict::{Predictor, Target, Task};
+use soil_pq::soil::{Crs, Cube, Grid, Place, Raster};
 
 use crate::{class_scores, uniform};
 

@@ -2,10 +2,10 @@
 
 use soil_pq::io::{CsvReader, Stack};
 use soil_pq::ndarray::{Array2, Axis};
-use soil_pq::soil::{
-    Balance, Cube, Evaluation, Part, Predictor, PredictorBuilder, Preset, Raster, Recipe, Survey,
-    Target, Task,
+use soil_pq::soil::predict::{
+    Balance, Evaluation, Part, Predictor, PredictorBuilder, Target, Task,
 };
+use soil_pq::soil::{Cube, Preset, Raster, Recipe, Survey};
 
 use crate::{class_scores, plain};
 

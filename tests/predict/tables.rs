@@ -3,7 +3,8 @@
 use quickcheck::{Gen, QuickCheck};
 use soil_pq::Error;
 use soil_pq::ndarray::{Array2, Axis};
-use soil_pq::soil::{Balance, Crs, Part, Place, Predictor, Preset, Scores, Table, Target, Task};
+use soil_pq::soil::predict::{Balance, Part, Predictor, Scores, Target, Task};
+use soil_pq::soil::{Crs, Place, Preset, Table};
 
 use crate::{class_scores, plain, uniform};
 

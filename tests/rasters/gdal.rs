@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use soil_pq::io::{GeoTiff, Stack};
+use soil_pq::io::{GeoTiffWriter, Stack};
 use soil_pq::soil::{Crs, Cube, Grid, Place, Raster, Survey};
 
 use crate::{Folder, grid, known};
@@ -38,7 +38,7 @@ fn source() -> (Folder, Grid, Vec<Option<f32>>) {
     let (folder, grid) = (Folder::new(), grid(75, 53, 8.0, 47.0, 0.125));
     let sample = |at: usize| if at < 75 * 4 * 17 { 0 } else { (at * at / 7 % 100) as u8 };
     let samples: Vec<u8> = (0..grid.len() * 4).map(sample).collect();
-    let writer = GeoTiff::builder().bands(["a", "b", "c", "d"]).nodata(0.0);
+    let writer = GeoTiffWriter::builder().bands(["a", "b", "c", "d"]).nodata(0.0);
     writer.write(folder.path("in.tif"), &grid, |push| push(&samples)).unwrap();
     (folder, grid, samples.iter().map(|&sample| (sample > 0).then_some(sample.into())).collect())
 }
@@ -113,7 +113,7 @@ fn palettes_of_few_bits_give_their_indices() {
     for bits in [1, 2, 4, 8] {
         let classes: Vec<u8> =
             (0..grid.len()).map(|at| (at * at / 5 % (1 << bits)) as u8).collect();
-        let writer = GeoTiff::builder().palette(&[[200, 10, 30], [1, 2, 3]]);
+        let writer = GeoTiffWriter::builder().palette(&[[200, 10, 30], [1, 2, 3]]);
         writer.write(folder.path("in.tif"), &grid, |push| push(&classes)).unwrap();
         assert!(folder.run("gdalinfo in.tif").contains("0: 200,10,30,255"));
         for layout in [
@@ -175,7 +175,7 @@ fn gdal_reads_the_grid_system_nodata_and_values_written() {
         (Crs::projected(Some(32632), 1.0), Place::new(5e5, 5e6)),
     ] {
         let grid = Grid { width: 3, height: 1, origin, cell: [0.25, 0.5], crs };
-        let writer = GeoTiff::builder().bands(["class", "a & µ"]);
+        let writer = GeoTiffWriter::builder().bands(["class", "a & µ"]);
         writer.write(folder.path("out.tif"), &grid, |push| push(&samples)).unwrap();
         let info = folder.run("gdalinfo out.tif");
         for line in [

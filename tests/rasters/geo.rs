@@ -30,7 +30,6 @@ fn cells_cover_the_globe() {
     let globe = grid(360, 180, -180.0, 90.0, 1.0);
     let km2: f64 = (0..180).map(|line| 360.0 * globe.cell_km2(line)).sum();
     assert!((km2 / 510_065_881.0 - 1.0).abs() < 1e-6);
-    assert!(globe.wraps() && !grid(359, 180, -180.0, 90.0, 1.0).wraps());
     assert!((0..globe.len()).all(|cell| globe.cell_at(globe.place(cell)) == Some(cell)));
     assert_eq!(globe.cell_at(Place::new(180.0, -90.0)), Some(179 * 360));
     assert_eq!(globe.cell_at(Place::new(350.5, 89.5)), Some(170));

@@ -1,6 +1,6 @@
 use std::fs;
 
-use soil_pq::io::{GeoTiff, Stack};
+use soil_pq::io::{GeoTiffWriter, Stack};
 use soil_pq::soil::{Crs, Grid, Raster};
 
 use crate::{Folder, grid};
@@ -32,7 +32,7 @@ fn layers_that_do_not_belong_together_are_named() {
 fn class_codes_that_a_float_would_change_are_refused() {
     let (folder, grid) = (Folder::new(), grid(1, 1, 0.0, 1.0, 1.0));
     let path = folder.path("a.tif");
-    GeoTiff::builder().write(&path, &grid, |push| push(&[16_777_217u32])).unwrap();
+    GeoTiffWriter::builder().write(&path, &grid, |push| push(&[16_777_217u32])).unwrap();
     assert!(Raster::read_classes(path, &grid).unwrap_err().to_string().contains("renumber"));
 }
 

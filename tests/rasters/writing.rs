@@ -1,5 +1,5 @@
 use soil_pq::Error;
-use soil_pq::io::{GeoTiff, Stack};
+use soil_pq::io::{GeoTiffWriter, Stack};
 use soil_pq::soil::{Crs, Grid, Raster, Survey};
 
 use crate::{Folder, grid, known};
@@ -11,7 +11,7 @@ fn bands_come_back_by_name_however_they_were_pushed() {
         Grid { crs: Crs::projected(Some(2264), 1200.0 / 3937.0), ..grid(700, 900, 2e6, 7e5, 90.0) };
     let names = ["Corg <2 mm & \"fine\"", "Tiefe µm"];
     let samples: Vec<i32> = (0..2 * grid.len() as i32).collect();
-    let writer = GeoTiff::builder().bands(names).nodata(5.0);
+    let writer = GeoTiffWriter::builder().bands(names).nodata(5.0);
     writer
         .write(folder.path("a.tif"), &grid, |push| samples.chunks(99_991).try_for_each(push))
         .unwrap();
@@ -28,7 +28,7 @@ fn bands_come_back_by_name_however_they_were_pushed() {
 #[test]
 fn a_palette_file_gives_its_indices() {
     let (folder, grid) = (Folder::new(), grid(3, 1, 0.0, 1.0, 1.0));
-    let writer = GeoTiff::builder().palette(&[[0; 3], [255, 0, 0], [0, 99, 0]]).nodata(0.0);
+    let writer = GeoTiffWriter::builder().palette(&[[0; 3], [255, 0, 0], [0, 99, 0]]).nodata(0.0);
     writer.write::<u8>(folder.path("a.tif"), &grid, |push| push(&[2, 0, 1])).unwrap();
     let classes = Raster::read_classes(folder.path("a.tif"), &grid).unwrap();
     assert_eq!(known(classes.values()), [Some(2.0), None, Some(1.0)]);
@@ -40,7 +40,7 @@ fn a_failed_write_leaves_the_old_file() {
     let (folder, grid) = (Folder::new(), grid(2, 1, 0.0, 1.0, 1.0));
     let path = folder.layer("a.tif", &grid, |_, _| 7.0);
     for samples in [&[1u8][..], &[1, 2, 3]] {
-        let written = GeoTiff::builder().write(&path, &grid, |push| push(samples));
+        let written = GeoTiffWriter::builder().write(&path, &grid, |push| push(samples));
         assert!(matches!(written, Err(Error::Length { expected: 2, .. })));
     }
     assert_eq!(Raster::read_geotiff(path).unwrap().values(), [7.0; 2]);

@@ -2,14 +2,14 @@
 
 use soil_pq::Result;
 use soil_pq::io::CsvReader;
-use soil_pq::soil::{Preset, Recipe, Rows, Survey, Table};
+use soil_pq::soil::{PreparedRows, Preset, Recipe, Survey, Table};
 
 fn read(name: &str) -> Result<Table> {
     let folder = std::env::var("SOIL_PQ_DATA").expect("SOIL_PQ_DATA names the data folder");
     CsvReader::builder().read(format!("{folder}/{name}.csv"))
 }
 
-fn geochem(table: &Table) -> Rows {
+fn geochem(table: &Table) -> PreparedRows {
     Recipe::builder().preset(Preset::Geochem).prepare(table).unwrap().collect().unwrap()
 }
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use soil_pq::io::CsvReader;
-use soil_pq::soil::Variant::{DiagonalTied, FullUntied, SphericalTied};
-use soil_pq::soil::{Score, Table, Zones};
+use soil_pq::soil::Table;
+use soil_pq::soil::zones::Variant::{DiagonalTied, FullUntied, SphericalTied};
+use soil_pq::soil::zones::{Score, Zones};
 
 fn farm(name: &str) -> Table {
     let data = std::env::var("SOIL_PQ_DATA").expect("SOIL_PQ_DATA names the data folder");

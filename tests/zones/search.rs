@@ -8,7 +8,8 @@ use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use soil_pq::Error;
 use soil_pq::ndarray::{Array2, s};
-use soil_pq::soil::{Crs, Cube, Grid, Place, Table, Variant, Zones, ZonesBuilder};
+use soil_pq::soil::zones::{Variant, Zones, ZonesBuilder};
+use soil_pq::soil::{Crs, Cube, Grid, Place, Table};
 
 /// Three clouds of 300, 200 and 100 points, in that order and `gap` deviations apart.
 fn clouds(columns: usize, gap: f32) -> Array2<f32> {

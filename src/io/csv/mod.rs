@@ -123,6 +123,9 @@ impl<'a> CsvReader<'a> {
     }
 
     /// As [`read`](Self::read), for a file's bytes.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read).
     pub fn parse(&self, bytes: &[u8]) -> Result<Table> {
         self.read_from(Cursor::new(bytes), bytes.len(), Path::new("CSV"))
     }

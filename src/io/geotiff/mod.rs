@@ -17,4 +17,4 @@ mod writer;
 
 pub use select::StackBuilder;
 pub use stack::Stack;
-pub use writer::{GeoTiff, GeoTiffSample};
+pub use writer::{GeoTiffSample, GeoTiffWriter};

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::GeoTiff;
+use super::GeoTiffWriter;
 use crate::error::{Error, Result};
-use crate::soil::{Predict, Prediction, Survey};
+use crate::soil::Survey;
+use crate::soil::predict::{Predict, Prediction};
 
 impl Predict<'_> {
     /// Predicts every cell of a raster `survey` into a GeoTIFF, in chunks and in bounded memory.
@@ -22,7 +23,7 @@ impl Predict<'_> {
         let bands = |cell: &Prediction<'_>| {
             [cell.value, cell.confidence].map(|band| band.unwrap_or(f32::NAN))
         };
-        GeoTiff::builder().bands(["prediction", "confidence"]).write(path, grid, |push| {
+        GeoTiffWriter::builder().bands(["prediction", "confidence"]).write(path, grid, |push| {
             self.stream(survey, |cells| push(&cells.iter().flat_map(bands).collect::<Vec<_>>()))
         })
     }

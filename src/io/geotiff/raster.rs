@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::decoder::refused;
-use super::{GeoTiff, Stack, StackBuilder};
+use super::{GeoTiffWriter, Stack, StackBuilder};
 use crate::error::Result;
 use crate::soil::{Grid, Raster};
 
@@ -17,11 +17,17 @@ impl Raster {
     }
 
     /// As [`read_geotiff`](Self::read_geotiff), but each cell of `grid` takes the mean under it.
+    ///
+    /// # Errors
+    /// As [`read_geotiff`](Self::read_geotiff), and if the file is in another system or off the grid.
     pub fn read_values(path: impl AsRef<Path>, grid: &Grid) -> Result<Self> {
         read(Stack::builder().onto(grid), path.as_ref())
     }
 
     /// As [`read_values`](Self::read_values), but each cell takes the class with the most area.
+    ///
+    /// # Errors
+    /// As [`read_geotiff`](Self::read_geotiff), and if the file is in another system or off the grid.
     pub fn read_classes(path: impl AsRef<Path>, grid: &Grid) -> Result<Self> {
         read(Stack::builder().onto(grid).classes(["*"]), path.as_ref())
     }
@@ -31,7 +37,7 @@ impl Raster {
     /// # Errors
     /// If the file cannot be written.
     pub fn write_geotiff(&self, path: impl AsRef<Path>) -> Result<()> {
-        GeoTiff::builder().write(path, self.grid(), |push| push(self.values()))
+        GeoTiffWriter::builder().write(path, self.grid(), |push| push(self.values()))
     }
 }
 

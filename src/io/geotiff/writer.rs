@@ -47,14 +47,14 @@ samples!(u8: Uint, u16: Uint, i16: Int, u32: Uint, i32: Int, f32: IEEEFP, f64: I
 /// Writes Deflate-compressed GeoTIFF files of any size, holding about 4 MB at a time.
 ///
 /// ```
-/// use soil_pq::io::GeoTiff;
+/// use soil_pq::io::GeoTiffWriter;
 /// use soil_pq::soil::{Crs, Grid, Place, Raster};
 ///
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let path = folder.path().join("classes.tif");
 /// let origin = Place::new(8.0, 47.0);
 /// let grid = Grid { width: 3, height: 2, origin, cell: [0.5, 0.5], crs: Crs::WGS84 };
-/// GeoTiff::builder().nodata(0.0).write::<u8>(&path, &grid, |push| {
+/// GeoTiffWriter::builder().nodata(0.0).write::<u8>(&path, &grid, |push| {
 ///     push(&[1, 1, 2])?;
 ///     push(&[0, 2, 2])
 /// })?;
@@ -63,13 +63,13 @@ samples!(u8: Uint, u16: Uint, i16: Int, u32: Uint, i32: Int, f32: IEEEFP, f64: I
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct GeoTiff {
+pub struct GeoTiffWriter {
     bands: Vec<String>,
     nodata: Option<f64>,
     palette: Vec<[u8; 3]>,
 }
 
-impl GeoTiff {
+impl GeoTiffWriter {
     /// Starts on the options.
     pub fn builder() -> Self {
         Self::default()

@@ -22,7 +22,7 @@ pub enum Query<'a> {
 }
 
 /// A query in the index's terms.
-pub struct Target {
+pub struct Resolved {
     /// The prepared values, with 0 for those not given.
     pub vector: Vec<f32>,
     /// 1 for each column given and 0 for the others, unless all are given.
@@ -35,7 +35,7 @@ pub struct Target {
 const LEAST_REACH_KM: f64 = 0.05;
 
 impl Query<'_> {
-    pub(super) fn resolve(self, atlas: &Atlas) -> Result<Target> {
+    pub(super) fn resolve(self, atlas: &Atlas) -> Result<Resolved> {
         let place_of = |row| atlas.sites.layout().place(row as usize);
         let (mut vector, row, place) = match self {
             Self::Place(place) => {
@@ -53,6 +53,6 @@ impl Query<'_> {
         };
         let given: Vec<f32> = vector.iter().map(|value| f32::from(!value.is_nan())).collect();
         vector.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
-        Ok(Target { vector, weights: given.contains(&0.0).then_some(given), row, place })
+        Ok(Resolved { vector, weights: given.contains(&0.0).then_some(given), row, place })
     }
 }

@@ -1,7 +1,7 @@
 //! The search for analogs, with its limits on where they lie.
 
 use super::novelty::{Home, Yardstick};
-use super::query::Target;
+use super::query::Resolved;
 use super::spacing::Spacing;
 use super::{Analog, Analogs, Atlas, Query};
 use crate::error::{Error, Result};
@@ -62,23 +62,23 @@ impl<'a> AnalogSearch<'a> {
     /// If the place is far from any data, the row has none, the recipe cannot take the sample, a
     /// limit is negative or needs coordinates that are lacking, or the file is damaged.
     pub fn run(&self, query: Query<'_>) -> Result<Analogs> {
-        let target = query.resolve(self.atlas)?;
-        self.check(&target)?;
+        let query = query.resolve(self.atlas)?;
+        self.check(&query)?;
         let hits = if self.spacing > 0.0 {
-            self.spaced(&target)?
+            self.spaced(&query)?
         } else {
-            self.best(&target, self.k, None)?
+            self.best(&query, self.k, None)?
         };
         let novelty = &self.atlas.novelty;
         let yardstick =
-            target.weights.as_ref().map_or(novelty.whole(), |given| novelty.weighted(given));
-        let describe = |hit: &Hit| self.describe(&target, yardstick, hit);
+            query.weights.as_ref().map_or(novelty.whole(), |given| novelty.weighted(given));
+        let describe = |hit: &Hit| self.describe(&query, yardstick, hit);
         let hits = hits.iter().map(describe).collect::<Result<Vec<_>>>()?;
-        let novel = self.is_novel(&target, yardstick, &hits)?;
-        Ok(Analogs { hits, row: target.row, novel, cut_off: yardstick.cut_off() })
+        let novel = self.is_novel(&query, yardstick, &hits)?;
+        Ok(Analogs { hits, row: query.row, novel, cut_off: yardstick.cut_off() })
     }
 
-    fn check(&self, target: &Target) -> Result<()> {
+    fn check(&self, query: &Resolved) -> Result<()> {
         for (name, km) in [("beyond", self.beyond), ("spacing", self.spacing)] {
             if km < 0.0 || km.is_nan() {
                 return Err(Error::setting(name, "must be a distance in km, of 0 or more"));
@@ -88,7 +88,7 @@ impl<'a> AnalogSearch<'a> {
             let crs = self.atlas.sites.crs("a limit on where analogs lie")?;
             self.area.map_or(Ok(()), |area| area.check(crs))?;
         }
-        if self.beyond > 0.0 && target.place.is_none() {
+        if self.beyond > 0.0 && query.place.is_none() {
             let reason = "needs a place to measure from; query by place, or by a row that has one";
             return Err(Error::setting("beyond", reason));
         }
@@ -100,18 +100,18 @@ impl<'a> AnalogSearch<'a> {
     }
 
     /// The best `k` of the rows that the limits and `spacing` allow.
-    fn best(&self, target: &Target, k: usize, spacing: Option<&Spacing<'_>>) -> Result<Vec<Hit>> {
+    fn best(&self, query: &Resolved, k: usize, spacing: Option<&Spacing<'_>>) -> Result<Vec<Hit>> {
         let layout = self.atlas.layout();
         let crs = layout.crs().filter(|_| self.is_limited());
-        let too_near = crs.zip(target.place).map(|(crs, query)| Disc::new(crs, query, self.beyond));
+        let too_near = crs.zip(query.place).map(|(crs, at)| Disc::new(crs, at, self.beyond));
         let allows = |row: u64| {
-            let Some(crs) = crs else { return Some(row) != target.row };
+            let Some(crs) = crs else { return Some(row) != query.row };
             let allows_place = |place: Place| {
                 self.area.is_none_or(|area| area.contains(place, crs))
                     && too_near.as_ref().is_none_or(|disc| !disc.contains(place))
                     && spacing.is_none_or(|spacing| spacing.allows(place))
             };
-            Some(row) != target.row && layout.place(row as usize).is_some_and(allows_place)
+            Some(row) != query.row && layout.place(row as usize).is_some_and(allows_place)
         };
         let few = self.area.map_or(Ok(None), |area| self.atlas.sites.few_about(area, FEW_CELLS))?;
         let mut search = self.atlas.index.search(k.min(self.atlas.len())).filter(allows);
@@ -121,20 +121,20 @@ impl<'a> AnalogSearch<'a> {
         if self.exact {
             search = search.exact();
         }
-        if let Some(weights) = &target.weights {
+        if let Some(weights) = &query.weights {
             search = search.weights(weights);
         }
-        search.run(&target.vector)
+        search.run(&query.vector)
     }
 
     /// Chooses greedily from the best rows, and asks again for rows clear of those chosen.
-    fn spaced(&self, target: &Target) -> Result<Vec<Hit>> {
+    fn spaced(&self, query: &Resolved) -> Result<Vec<Hit>> {
         let layout = self.atlas.layout();
         let mut spacing = Spacing::new(self.atlas.sites.crs("spacing")?, self.spacing);
         let (k, mut hits) = (self.k.min(self.atlas.len()), Vec::new());
         while hits.len() < k {
             let depth = (4 * (k - hits.len())).max(32);
-            let candidates = self.best(target, depth, Some(&spacing))?;
+            let candidates = self.best(query, depth, Some(&spacing))?;
             let exhausted = candidates.len() < depth;
             let choose =
                 |hit: &Hit| layout.place(hit.id as usize).is_some_and(|at| spacing.choose(at));
@@ -148,21 +148,21 @@ impl<'a> AnalogSearch<'a> {
         Ok(hits)
     }
 
-    fn describe(&self, target: &Target, yardstick: Yardstick, hit: &Hit) -> Result<Analog> {
+    fn describe(&self, query: &Resolved, yardstick: Yardstick, hit: &Hit) -> Result<Analog> {
         let (atlas, layout) = (self.atlas, self.atlas.layout());
         let mut differences = atlas.prepared(hit.id)?;
         let mut values = differences.clone();
         atlas.restore(hit.id, &mut values)?;
-        for (column, (value, query)) in differences.iter_mut().zip(&target.vector).enumerate() {
-            let given = target.weights.as_ref().is_none_or(|weights| weights[column] > 0.0);
-            *value = if given { *value - query } else { 0.0 };
+        for (column, (value, asked)) in differences.iter_mut().zip(&query.vector).enumerate() {
+            let given = query.weights.as_ref().is_none_or(|weights| weights[column] > 0.0);
+            *value = if given { *value - asked } else { 0.0 };
         }
         let place = layout.place(hit.id as usize);
         Ok(Analog {
             row: hit.id,
             label: atlas.labels.get(hit.id as usize)?.map(String::from),
             place,
-            km: layout.crs().and_then(|crs| Some(crs.km(target.place?, place?))),
+            km: layout.crs().and_then(|crs| Some(crs.km(query.place?, place?))),
             distance: hit.distance,
             dissimilarity: yardstick.ratio(hit.distance),
             values,
@@ -171,17 +171,17 @@ impl<'a> AnalogSearch<'a> {
     }
 
     /// Judges by the `hits` if one of them is a real analog, and otherwise by a search of its own.
-    fn is_novel(&self, target: &Target, yardstick: Yardstick, hits: &[Analog]) -> Result<bool> {
+    fn is_novel(&self, query: &Resolved, yardstick: Yardstick, hits: &[Analog]) -> Result<bool> {
         let atlas = self.atlas;
         let home =
-            target.row.map(|row| Home::new(atlas.layout(), row, atlas.novelty.surroundings()));
+            query.row.map(|row| Home::new(atlas.layout(), row, atlas.novelty.surroundings()));
         let elsewhere = |hit: &Analog| home.as_ref().is_none_or(|home| home.is_elsewhere(hit.row));
         if hits.iter().any(|hit| !yardstick.is_novel(hit.distance) && elsewhere(hit)) {
             return Ok(false);
         }
         let best = match home {
-            Some(home) => home.best_analog(&atlas.index, &target.vector, self.exact)?,
-            None => Self { exact: self.exact, ..atlas.analogs(1) }.best(target, 1, None)?.pop(),
+            Some(home) => home.best_analog(&atlas.index, &query.vector, self.exact)?,
+            None => Self { exact: self.exact, ..atlas.analogs(1) }.best(query, 1, None)?.pop(),
         };
         Ok(best.is_none_or(|best| yardstick.is_novel(best.distance)))
     }

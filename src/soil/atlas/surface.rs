@@ -3,7 +3,7 @@
 use nalgebra::Const;
 use rayon::prelude::*;
 
-use super::query::Target;
+use super::query::Resolved;
 use super::spread::out_of_step;
 use super::{Atlas, Query};
 use crate::error::{Error, Result};
@@ -43,13 +43,13 @@ impl Atlas {
 
     /// Measures rows as they lie in the index, then puts the distances in the survey's order.
     fn measure(&self, query: Query<'_>, out: &mut [f32]) -> Result<()> {
-        let (target, columns) = (&query.resolve(self)?, self.recipe.columns());
+        let (query, columns) = (&query.resolve(self)?, self.recipe.columns());
         let (vectors, _) = self.stored()?;
         let mut distances = SlabMut::zeroed(self.len())?;
         first_error(distances.par_chunks_mut(TASK / 4).enumerate().map(|(task, out)| {
             let first = task * TASK / 4;
             let rows = vectors.get(first * columns..(first + out.len()) * columns)?;
-            simd::run(Measure { target, rows, out });
+            simd::run(Measure { query, rows, out });
             Ok(())
         }))?;
         let distances = &distances[..];
@@ -64,7 +64,7 @@ impl Atlas {
 }
 
 struct Measure<'a> {
-    target: &'a Target,
+    query: &'a Resolved,
     rows: &'a [f32],
     out: &'a mut [f32],
 }
@@ -74,7 +74,7 @@ impl Kernel for Measure<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let (query, weights) = (&self.target.vector[..], self.target.weights.as_deref());
+        let (query, weights) = (&self.query.vector[..], self.query.weights.as_deref());
         for (out, rows) in self.out.chunks_mut(FLOATS).zip(self.rows.chunks(FLOATS * query.len())) {
             simd::prefetch(rows.as_ptr().wrapping_add(AHEAD).cast(), size_of_val(rows));
             let squared = simd::squared_distances(lanes, query, weights, rows).to_array();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Crs, EARTH_RADIUS_KM, Place};
 use crate::error::{Error, Result};
+use crate::input::check_length;
 
 /// The most cells on a side: the equator at 10 m.
 const MAX_SIDE: usize = 1 << 22;
@@ -78,7 +79,7 @@ impl Grid {
     }
 
     /// Whether the grid goes round the globe, so that its last column borders its first.
-    pub fn wraps(&self) -> bool {
+    pub(crate) fn wraps(&self) -> bool {
         let gap = 360.0 - self.width as f64 * self.cell[0];
         self.crs.is_geographic() && gap.abs() < self.cell[0] / 2.0
     }
@@ -108,6 +109,11 @@ impl Grid {
     /// How many lines of `layers` layers make a chunk of a survey: about 4 MB.
     pub(crate) fn lines_per_chunk(&self, layers: usize) -> usize {
         ((1 << 20) / (self.width * layers).max(1)).clamp(1, self.height)
+    }
+
+    /// Fails unless the grid is sound and has so many `cells`.
+    pub(crate) fn check_cells(&self, cells: usize) -> Result<()> {
+        self.check().and_then(|()| check_length("cells", self.len(), cells))
     }
 
     /// Fails unless the public fields describe a grid.

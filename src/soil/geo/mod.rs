@@ -17,4 +17,5 @@ pub(crate) use disc::Disc;
 pub use grid::Grid;
 pub use layout::Layout;
 pub(crate) use layout::Locations;
-pub use raster::{Cube, Raster};
+pub(super) use raster::Cells;
+pub use raster::Raster;

@@ -1,28 +1,25 @@
 //! Gridded values held in memory.
 
-use ndarray::{Array2, ArrayView2, Axis};
-
-use super::{Grid, Layout, Place};
-use crate::error::{Error, Result};
-use crate::input::{as_rows, check_length};
-use crate::soil::{Survey, owned_names, require_distinct};
+use super::{Grid, Place};
+use crate::error::Result;
 use crate::store::{Array, SlabMut};
 
+/// The values of a raster or cube.
 #[derive(Clone, Debug)]
-enum Cells {
+pub enum Cells {
     Given(Vec<f32>),
     /// On huge pages, which the system hands out many times faster.
     Filled(Array<f32>),
 }
 
 impl Cells {
-    fn filled(len: usize, fill: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<Self> {
+    pub fn filled(len: usize, fill: impl FnOnce(&mut [f32]) -> Result<()>) -> Result<Self> {
         let mut values = SlabMut::zeroed(len)?;
         fill(&mut values)?;
         Ok(Self::Filled(values.freeze()?.checked()?))
     }
 
-    fn as_slice(&self) -> &[f32] {
+    pub fn as_slice(&self) -> &[f32] {
         match self {
             Self::Given(values) => values,
             Self::Filled(values) => values,
@@ -43,7 +40,7 @@ impl Raster {
     /// # Errors
     /// If the grid is empty or past its limits, or there is not one value a cell.
     pub fn new(grid: Grid, values: Vec<f32>) -> Result<Self> {
-        check_cells(&grid, values.len())?;
+        grid.check_cells(values.len())?;
         Ok(Self { grid, values: Cells::Given(values) })
     }
 
@@ -66,75 +63,4 @@ impl Raster {
     pub fn at(&self, place: Place) -> Option<f32> {
         Some(self.values()[self.grid.cell_at(place)?]).filter(|value| !value.is_nan())
     }
-}
-
-/// Named layers on one grid, as a [`Survey`]. NaN is no data.
-#[derive(Clone, Debug)]
-pub struct Cube {
-    grid: Grid,
-    names: Vec<String>,
-    values: Cells,
-}
-
-impl Cube {
-    /// Lays `values`, cells by layers, on `grid`.
-    ///
-    /// # Errors
-    /// If the grid is empty or past its limits, or there is not one row a cell and one name a layer.
-    pub fn new(
-        grid: Grid,
-        names: impl IntoIterator<Item = impl AsRef<str>>,
-        values: Array2<f32>,
-    ) -> Result<Self> {
-        check_cells(&grid, values.nrows())?;
-        let names = owned_names(names);
-        check_length("layer names", values.ncols(), names.len())?;
-        require_distinct(&names)?;
-        if names.is_empty() {
-            return Err(Error::setting("names", "is empty; give at least one layer"));
-        }
-        let values = values.into_iter().collect();
-        Ok(Self { grid, names, values: Cells::Given(values) })
-    }
-
-    /// The cube whose values, cells by layers, `fill` writes.
-    #[cfg(feature = "geotiff")]
-    pub(crate) fn filled(
-        grid: &Grid,
-        names: &[String],
-        fill: impl FnOnce(&mut [f32]) -> Result<()>,
-    ) -> Result<Self> {
-        let values = Cells::filled(grid.len() * names.len(), fill)?;
-        Ok(Self { grid: grid.clone(), names: names.into(), values })
-    }
-
-    /// The grid.
-    pub fn grid(&self) -> &Grid {
-        &self.grid
-    }
-
-    /// The values, cells by layers.
-    pub fn values(&self) -> ArrayView2<'_, f32> {
-        as_rows(self.values.as_slice(), self.names.len())
-    }
-}
-
-impl Survey for Cube {
-    fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    fn layout(&self) -> Layout<'_> {
-        Layout::Grid(&self.grid)
-    }
-
-    fn read(&self, visit: &mut dyn FnMut(ArrayView2<'_, f32>) -> Result<()>) -> Result<()> {
-        let cells = self.grid.lines_per_chunk(self.names.len()) * self.grid.width;
-        self.values().axis_chunks_iter(Axis(0), cells).try_for_each(visit)
-    }
-}
-
-fn check_cells(grid: &Grid, found: usize) -> Result<()> {
-    grid.check()?;
-    check_length("cells", grid.len(), found)
 }

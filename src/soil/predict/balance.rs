@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_6};
-use std::str::FromStr;
 
 use nalgebra::{DMatrix, DVector};
 use ndarray::{Array2, ArrayView2, Axis};
@@ -15,6 +14,7 @@ use crate::cluster::{Rng, rng};
 use crate::error::{Error, Result};
 use crate::index::Index;
 use crate::input::{check_columns, check_length};
+use crate::soil::choice::named_choices;
 
 /// The rows of all classes together that oversampling aims for, at most.
 const MOST_ROWS: usize = 1 << 20;
@@ -100,19 +100,12 @@ impl Balance {
     }
 }
 
-impl FromStr for Balance {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let all = [Self::Oversample, Self::Undersample, Self::Smote, Self::Copula];
-        let found =
-            all.into_iter().find(|way| format!("{way:?}").eq_ignore_ascii_case(text.trim()));
-        found.ok_or_else(|| {
-            let reason = format!("is {text:?}; choose oversample, undersample, smote or copula");
-            Error::setting("balance", reason)
-        })
-    }
-}
+named_choices!(Balance, "balance", {
+    Oversample: "oversample",
+    Undersample: "undersample",
+    Smote: "smote",
+    Copula: "copula",
+});
 
 /// The way from values to ranks, and back to values that occur.
 struct Ranking {

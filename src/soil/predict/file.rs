@@ -64,7 +64,33 @@ impl Predictor {
     /// # Errors
     /// If the file cannot be read, is damaged, or holds something else.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let reader = Reader::load(path.as_ref())?.holding(CONTENT)?;
+        Self::read(Reader::load(path.as_ref())?)
+    }
+
+    /// Maps a file, reading only its model and labels. The rest is checked as it is first used.
+    ///
+    /// # Safety
+    /// The file must not be changed in place while the predictor or a clone of it lives. Replacing it,
+    /// as [`save`](Self::save) does, is safe.
+    ///
+    /// # Errors
+    /// As [`load`](Self::load).
+    #[allow(unsafe_code)]
+    pub unsafe fn mmap(path: impl AsRef<Path>) -> Result<Self> {
+        // SAFETY: the caller makes the same promise.
+        Self::read(unsafe { Reader::mmap(path.as_ref()) }?)
+    }
+
+    /// Checks all of a mapped file now, on the caller's rayon pool.
+    ///
+    /// # Errors
+    /// If the file is damaged.
+    pub fn verify(&self) -> Result<()> {
+        self.electorate.index.verify()
+    }
+
+    fn read(reader: Reader) -> Result<Self> {
+        let reader = reader.holding(CONTENT)?;
         let Settings { cell, k, power, deviation, novel, confidence, flags } =
             reader.value("settings")?;
         let rule = Rule { k: k as usize, power };
@@ -121,7 +147,8 @@ mod tests {
 
     use super::*;
     use crate::error::Error;
-    use crate::soil::{Table, Target};
+    use crate::soil::Table;
+    use crate::soil::predict::Target;
 
     #[test]
     fn sound_checksums_over_nonsense_are_damage() {

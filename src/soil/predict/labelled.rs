@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView1, Axis, concatenate};
 use rayon::prelude::*;
 
 use super::features::{Features, Gains};
-use super::vote::{Electorate, Scope, Search};
+use super::vote::{Electorate, Indexing, Scope};
 use super::{Balance, Target};
 use crate::error::{Error, Result};
 use crate::progress::Monitor;
@@ -128,7 +128,7 @@ impl<'a> Balancer<'a> {
         &self,
         rows: &[usize],
         gains: &Gains,
-        search: Search<'_>,
+        search: Indexing<'_>,
     ) -> Result<Electorate> {
         let classes: Vec<_> = rows.iter().map(|&row| self.labels[row] as u32).collect();
         let (rows, classes) =

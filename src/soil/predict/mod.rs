@@ -35,7 +35,8 @@ use crate::progress::Monitor;
 ///
 /// ```
 /// use soil_pq::ndarray::Array2;
-/// use soil_pq::soil::{Predictor, Table, Target};
+/// use soil_pq::soil::predict::{Predictor, Target};
+/// use soil_pq::soil::Table;
 ///
 /// let clay = Array2::from_shape_fn((200, 1), |(row, _)| row as f32 * 0.3);
 /// let textures = clay.iter().map(|&clay| if clay > 35.0 { "heavy" } else { "light" });

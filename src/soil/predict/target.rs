@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use super::classes::{MOST_CLASSES, natural_order};
 use crate::error::{Error, Result};
 use crate::input::check_length;
+use crate::soil::find_column;
 use crate::soil::recipe::Piece;
-use crate::soil::table::find_column;
 use crate::soil::{Grid, Raster, Survey};
 
 /// What the numbers of a target mean.

@@ -6,8 +6,8 @@ use super::classes::enrol;
 use super::features::Features;
 use super::labelled::{Balancer, Labelled};
 use super::split::{Fold, Split, TEST};
-use super::trial::{Outcome, Trial, Voters};
-use super::vote::{Electorate, Search};
+use super::trial::{Outcome, Tryout, Voters};
+use super::vote::{Electorate, Indexing};
 use super::weights::Lesson;
 use super::{Evaluation, Predictor, PredictorBuilder, Scores, Target};
 use crate::bits::Bits;
@@ -24,9 +24,9 @@ pub fn train(
     target: &Target,
 ) -> Result<(Predictor, Evaluation)> {
     let (monitor, layout) = (&options.monitor, survey.layout());
-    let search = Search { seed: options.seed, exact: options.exact, monitor };
-    let (features, labelled, preparation) = read(options, survey, target)?;
-    let Labelled { numbers, labels, .. } = &labelled;
+    let search = Indexing { seed: options.seed, exact: options.exact, monitor };
+    let (features, mut labelled, preparation) = read(options, survey, target)?;
+    let (numbers, labels) = (&labelled.numbers, &labelled.labels);
 
     let parts = options
         .split
@@ -46,7 +46,7 @@ pub fn train(
 
     monitor.report("indexing", 0, 1)?;
     let points = gains.points(labelled.features.view());
-    let trial = Trial {
+    let trial = Tryout {
         labels,
         split: &split,
         seed: options.seed,
@@ -63,10 +63,13 @@ pub fn train(
             (outcome, convene(&(0..folds.len()).collect::<Vec<_>>())?)
         }
         None => {
+            // The index is about to hold a third copy.
+            labelled.features = Default::default();
             let electorate = search.electorate(points.view(), labels.clone())?;
             (trial.run(points.view(), Voters::Filtered(&electorate))?, electorate)
         }
     };
+    drop(points);
     let positions = labelled.positions(layout);
     let baseline =
         positions.map(|at| baseline(&trial, at.view(), &training, search)).transpose()?;
@@ -127,10 +130,10 @@ fn read(
 
 /// The scores of a vote by `positions` alone.
 fn baseline(
-    trial: &Trial<'_>,
+    trial: &Tryout<'_>,
     positions: ArrayView2<'_, f32>,
     training: &[usize],
-    search: Search<'_>,
+    search: Indexing<'_>,
 ) -> Result<Scores> {
     // Were test rows in the index, each would have to search past its whole block.
     let ids: Vec<_> = training.iter().map(|&row| row as u64).collect();

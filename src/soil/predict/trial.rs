@@ -9,7 +9,7 @@ use super::vote::{Electorate, Rule, Scope, Voter};
 use crate::cluster::rng;
 use crate::error::Result;
 use crate::progress::Monitor;
-use crate::soil::upper_fence;
+use crate::soil::atlas::upper_fence;
 
 /// The settings that are tried, in this order.
 const KS: [usize; 6] = [3, 5, 10, 20, 40, 80];
@@ -34,7 +34,7 @@ pub enum Voters<'a> {
     Balanced(Convene<'a>),
 }
 
-pub struct Trial<'a> {
+pub struct Tryout<'a> {
     pub labels: &'a [f32],
     pub split: &'a Split,
     pub seed: u64,
@@ -52,7 +52,7 @@ pub struct Outcome {
     pub cases: Vec<Case>,
 }
 
-impl Trial<'_> {
+impl Tryout<'_> {
     /// Tries the rows as `points`.
     pub fn run(&self, points: ArrayView2<'_, f32>, voters: Voters<'_>) -> Result<Outcome> {
         let ks = self.k.map_or(KS.to_vec(), |k| vec![k]);

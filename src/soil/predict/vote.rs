@@ -24,13 +24,13 @@ pub struct Electorate {
 
 /// How electorates are built.
 #[derive(Clone, Copy)]
-pub struct Search<'a> {
+pub struct Indexing<'a> {
     pub seed: u64,
     pub exact: bool,
     pub monitor: &'a Monitor<'a>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Indexing<'a> {
     pub fn builder(self) -> IndexBuilder<'a> {
         Index::builder().seed(self.seed).monitor(self.monitor.without_progress())
     }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::features::Gains;
 use super::split::{Fold, TRAINING};
-use super::vote::{Scope, Search};
+use super::vote::{Indexing, Scope};
 use crate::cluster::{rng, sample};
 use crate::error::Result;
 
@@ -59,7 +59,7 @@ struct Subject {
 
 impl Lesson<'_> {
     /// Improves on `start`. Test rows play no part.
-    pub fn learn(&self, start: Gains, search: Search<'_>) -> Result<Gains> {
+    pub fn learn(&self, start: Gains, search: Indexing<'_>) -> Result<Gains> {
         let (rows, subjects) = self.choose_rows(search.seed);
         let (importance, independent) = self.importance(&rows[..subjects]);
         let objective = |subjects: &[Subject], logs: &[f32]| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::soil::{Grid, Rows};
+use crate::soil::{Grid, PreparedRows};
 
 /// The usable cells of one line of the grid.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl<'a> Windows<'a> {
     /// own values followed by their means at each size.
     pub fn push(
         &mut self,
-        rows: &Rows,
+        rows: &PreparedRows,
         end: usize,
         wanted: &(dyn Fn(usize) -> bool + Sync),
     ) -> (Vec<u64>, Vec<f32>) {
@@ -166,7 +166,7 @@ mod tests {
             for start in (0..grid.len()).step_by(step) {
                 let end = grid.len().min(start + step);
                 let cells: Vec<_> = (start..end).filter(usable).collect();
-                let rows = Rows {
+                let rows = PreparedRows {
                     values: Array2::from_shape_fn((cells.len(), 1), |(at, _)| values[cells[at]]),
                     levels: Array2::zeros((cells.len(), 0)),
                     numbers: cells.iter().map(|&cell| cell as u64).collect(),

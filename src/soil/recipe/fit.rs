@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::block::{BLOCK, Block, Piece};
 use super::moments::Moments;
 use super::report::check_loss;
-use super::screen::{Screen, Tally};
+use super::screen::{Counts, Screen};
 use super::step::{Step, halve_limit};
 use super::{Prepared, Recipe, RecipeBuilder, Report, Scale, Transform};
 use crate::bits::Bits;
@@ -22,14 +22,14 @@ pub fn prepare<'s>(
     let mut pass = Pass::run(builder, &recipe, survey, &columns)?;
 
     let (used, empty): (Vec<_>, Vec<_>) =
-        (0..columns.len()).partition(|&column| pass.tally.present(column) > 0);
+        (0..columns.len()).partition(|&column| pass.counts.present(column) > 0);
     let empty: Vec<_> = empty.into_iter().map(|column| recipe.names[column].clone()).collect();
     if !empty.is_empty() && !used.is_empty() {
         columns = used.into_iter().map(|column| columns[column]).collect();
         recipe = builder.compose(survey.names(), &columns)?;
         pass = Pass::run(builder, &recipe, survey, &columns)?;
     }
-    check_loss(&recipe.names, survey.layout(), &pass.tally, max_loss)?;
+    check_loss(&recipe.names, survey.layout(), &pass.counts, max_loss)?;
 
     // What stands for zero is known only now, and the scales depend on it.
     for (step, column) in recipe.steps.iter_mut().zip(&pass.columns) {
@@ -41,7 +41,7 @@ pub fn prepare<'s>(
     for (step, column) in recipe.steps.iter_mut().zip(&pass.columns) {
         (step.centre, step.spread) = column.centre_and_spread(step);
     }
-    let report = Report { empty, ..Report::new(&recipe, survey, &columns, &pass.tally) };
+    let report = Report { empty, ..Report::new(&recipe, survey, &columns, &pass.counts) };
     Ok(Prepared { survey, columns, recipe, kept: pass.kept, report })
 }
 
@@ -52,7 +52,7 @@ fn is_scaled(recipe: &Recipe) -> bool {
 /// What one reading of the survey found.
 struct Pass {
     kept: Bits,
-    tally: Tally,
+    counts: Counts,
     columns: Vec<Summary>,
 }
 
@@ -81,7 +81,7 @@ impl Pass {
             kept.extend(numbers.into_iter().map(|number| number as usize));
             builder.monitor.report("fitting the recipe", piece.numbers().end, total)
         })?;
-        Ok(Self { kept, tally: screen.tally, columns: totals })
+        Ok(Self { kept, counts: screen.counts, columns: totals })
     }
 }
 

@@ -20,17 +20,16 @@ pub(crate) use block::Piece;
 use block::{BLOCK, Block};
 pub use builder::RecipeBuilder;
 use mask::Mask;
-pub use prepared::{Prepared, Rows};
+pub use prepared::{Prepared, PreparedRows};
 pub use report::{Dropped, Loss, Report};
 use screen::Screen;
-use step::{LARGEST, Step};
+use step::Step;
 pub use step::{Preset, Scale, Transform};
 
-use super::Survey;
-use super::table::find_column;
+use super::{Survey, find_column};
 use crate::bits::Bits;
 use crate::error::{Error, Result};
-use crate::input::check_length;
+use crate::input::{MAX_VALUE, check_length};
 
 /// A fitted way from original units to prepared values and back.
 ///
@@ -157,7 +156,7 @@ impl Recipe {
         for (column, value) in prepared.iter_mut().enumerate() {
             if !given(column) {
                 *value = f32::NAN;
-            } else if value.abs() > LARGEST {
+            } else if value.abs() > MAX_VALUE {
                 return Err(self.refusal(column, "is too far from the data; check its unit".into()));
             }
         }
@@ -170,7 +169,7 @@ impl Recipe {
 
     /// Maps a prepared `row` back to original units.
     ///
-    /// `levels` is the row's line of [`Rows::levels`], and empty without log-ratios. A value that
+    /// `levels` is the row's line of [`PreparedRows::levels`], and empty without log-ratios. A value that
     /// was below a detection limit, or a zero under a log-ratio, comes back as its stand-in.
     ///
     /// # Errors
@@ -204,7 +203,7 @@ impl Recipe {
             kept.extend(screen.keep(piece).into_iter().map(|number| number as usize));
             Ok(())
         })?;
-        let report = Report::new(self, survey, &columns, &screen.tally);
+        let report = Report::new(self, survey, &columns, &screen.counts);
         Ok(Prepared { survey, columns, recipe: self.clone(), kept, report })
     }
 
@@ -215,7 +214,11 @@ impl Recipe {
 
     /// Prepares the `wanted` rows of `piece` whose values the recipe can take.
     #[cfg(feature = "predict")]
-    pub(crate) fn usable_rows(&self, piece: Piece<'_>, wanted: &dyn Fn(usize) -> bool) -> Rows {
+    pub(crate) fn usable_rows(
+        &self,
+        piece: Piece<'_>,
+        wanted: &dyn Fn(usize) -> bool,
+    ) -> PreparedRows {
         let mut numbers = Screen::new(&self.steps).keep(piece);
         numbers.retain(|&number| wanted(number as usize));
         self.rows(piece, numbers)
@@ -228,20 +231,20 @@ impl Recipe {
         (scale == Scale::Standard).then_some(factor as f32)
     }
 
-    fn rows(&self, piece: Piece<'_>, numbers: Vec<u64>) -> Rows {
+    fn rows(&self, piece: Piece<'_>, numbers: Vec<u64>) -> PreparedRows {
         let all = 0..numbers.len();
         let mut rows = self.blank_rows(numbers);
         self.fill(piece, &mut rows, all);
         rows
     }
 
-    fn blank_rows(&self, numbers: Vec<u64>) -> Rows {
+    fn blank_rows(&self, numbers: Vec<u64>) -> PreparedRows {
         let zeros = |width| Array2::zeros((numbers.len(), width));
-        Rows { values: zeros(self.columns()), levels: zeros(self.groups()), numbers }
+        PreparedRows { values: zeros(self.columns()), levels: zeros(self.groups()), numbers }
     }
 
     /// Fills in the `part` of `rows` that lies in `piece`.
-    fn fill(&self, piece: Piece<'_>, rows: &mut Rows, part: Range<usize>) {
+    fn fill(&self, piece: Piece<'_>, rows: &mut PreparedRows, part: Range<usize>) {
         fn blocks<'a>(array: &'a mut Array2<f32>, part: &Range<usize>) -> Vec<&'a mut [f32]> {
             let width = array.ncols();
             let all = array.as_slice_mut().expect("a new array is contiguous");

@@ -15,7 +15,7 @@ use crate::source::{Chunk, Source};
 /// Prepared rows in memory.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Rows {
+pub struct PreparedRows {
     /// The prepared values, rows by columns.
     pub values: Array2<f32>,
     /// Each row's number in its survey, ascending.
@@ -67,7 +67,7 @@ impl Prepared<'_> {
     ///
     /// # Errors
     /// If the survey cannot be read, or has lost rows since it was prepared.
-    pub fn collect(&self) -> Result<Rows> {
+    pub fn collect(&self) -> Result<PreparedRows> {
         let mut rows = self.recipe.blank_rows(self.numbers().collect());
         let mut done = 0;
         Piece::read(self.survey, &self.columns, &mut |piece| {
@@ -90,14 +90,14 @@ impl Prepared<'_> {
     }
 
     /// Streams the prepared rows. No batch is empty.
-    pub(crate) fn batches(&self, visit: &mut dyn FnMut(&Rows) -> Result<()>) -> Result<()> {
+    pub(crate) fn batches(&self, visit: &mut dyn FnMut(&PreparedRows) -> Result<()>) -> Result<()> {
         self.batches_with_raw(&mut |rows, _| visit(rows))
     }
 
     /// As [`batches`](Self::batches), with the raw rows that each batch came from.
     pub(crate) fn batches_with_raw(
         &self,
-        visit: &mut dyn FnMut(&Rows, Piece<'_>) -> Result<()>,
+        visit: &mut dyn FnMut(&PreparedRows, Piece<'_>) -> Result<()>,
     ) -> Result<()> {
         Piece::read(self.survey, &self.columns, &mut |piece| {
             let numbers = self.kept.within(piece.numbers()).map(|number| number as u64).collect();

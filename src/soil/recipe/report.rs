@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use super::screen::Tally;
+use super::screen::Counts;
 use super::{Recipe, Transform};
 use crate::error::Error;
 use crate::soil::{Layout, Survey};
@@ -84,14 +84,14 @@ impl Report {
         recipe: &Recipe,
         survey: &dyn Survey,
         columns: &[usize],
-        tally: &Tally,
+        counts: &Counts,
     ) -> Self {
-        let mut lost = tally.lost;
-        lost[Loss::Missing as usize] += blank_rows(tally, survey.layout());
+        let mut lost = counts.lost;
+        lost[Loss::Missing as usize] += blank_rows(counts, survey.layout());
         let dropped = Loss::ALL.into_iter().zip(lost).filter(|&(_, rows)| rows > 0);
         let dropped = dropped.map(|(loss, rows)| {
             let columns =
-                worst_first(&recipe.names, |column| tally.faults[column][loss as usize], 0);
+                worst_first(&recipe.names, |column| counts.faults[column][loss as usize], 0);
             Dropped { loss, rows, columns }
         });
         let censored = columns.iter().zip(&recipe.names).filter_map(|(&column, name)| {
@@ -106,8 +106,8 @@ impl Report {
             ph: ph.map(|(name, _)| name.clone()).collect(),
             empty: Vec::new(),
             censored: censored.collect(),
-            rows: tally.kept + lost.iter().sum::<usize>(),
-            kept: tally.kept,
+            rows: counts.kept + lost.iter().sum::<usize>(),
+            kept: counts.kept,
             dropped: dropped.collect(),
             notes: survey.notes().to_vec(),
         }
@@ -152,35 +152,35 @@ impl fmt::Display for Report {
 pub fn check_loss(
     names: &[String],
     layout: Layout<'_>,
-    tally: &Tally,
+    counts: &Counts,
     most: f64,
 ) -> Result<(), Error> {
-    let present = (0..names.len()).map(|column| tally.present(column));
+    let present = (0..names.len()).map(|column| counts.present(column));
     let rows = match layout {
         Layout::Grid(_) => present.min().unwrap_or(0),
-        _ => tally.inside() + tally.blank,
+        _ => counts.inside() + counts.blank,
     };
-    let usable = tally.kept + tally.lost[Loss::Repeated as usize];
-    if tally.kept > 0 && (rows - usable) as f64 <= most * rows as f64 {
+    let usable = counts.kept + counts.lost[Loss::Repeated as usize];
+    if counts.kept > 0 && (rows - usable) as f64 <= most * rows as f64 {
         return Ok(());
     }
-    if tally.inside() == 0 && tally.lost[Loss::Masked as usize] > 0 {
+    if counts.inside() == 0 && counts.lost[Loss::Masked as usize] > 0 {
         return Err(Error::setting("mask", "leaves no rows; check that it covers the survey"));
     }
-    if tally.inside() + blank_rows(tally, layout) == 0 {
+    if counts.inside() + blank_rows(counts, layout) == 0 {
         return Err(Error::NoRows);
     }
     let faults =
-        |column: usize| tally.faults[column].iter().sum::<usize>() + blank_rows(tally, layout);
+        |column: usize| counts.faults[column].iter().sum::<usize>() + blank_rows(counts, layout);
     let worst = (0..names.len()).map(faults).max().unwrap_or(0);
     let columns = worst_first(names, faults, worst / 4);
-    let rows = tally.inside() + blank_rows(tally, layout);
+    let rows = counts.inside() + blank_rows(counts, layout);
     Err(Error::RowsLost { rows: rows as u64, kept: usable as u64, columns })
 }
 
 /// Rows without a value. Such cells of a grid are the sea, and no rows.
-fn blank_rows(tally: &Tally, layout: Layout<'_>) -> usize {
-    if matches!(layout, Layout::Grid(_)) { 0 } else { tally.blank }
+fn blank_rows(counts: &Counts, layout: Layout<'_>) -> usize {
+    if matches!(layout, Layout::Grid(_)) { 0 } else { counts.blank }
 }
 
 /// The columns with over `few` faults.

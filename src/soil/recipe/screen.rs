@@ -6,8 +6,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::block::Piece;
-use super::step::{LARGEST, Step};
+use super::step::Step;
 use super::{Loss, Mask};
+use crate::input::MAX_VALUE;
 use crate::soil::{Layout, Place};
 
 /// Rows that one task screens.
@@ -15,7 +16,7 @@ const TASK: usize = 4096;
 
 /// Counts of the rows seen so far.
 #[derive(Clone, Debug)]
-pub struct Tally {
+pub struct Counts {
     /// Rows with no value at all. They are in no other count.
     pub blank: usize,
     pub kept: usize,
@@ -25,7 +26,7 @@ pub struct Tally {
     pub faults: Vec<[usize; Loss::ALL.len()]>,
 }
 
-impl Tally {
+impl Counts {
     fn new(columns: usize) -> Self {
         let none = [0; Loss::ALL.len()];
         Self { blank: 0, kept: 0, lost: none, faults: vec![none; columns] }
@@ -58,14 +59,14 @@ pub struct Screen<'a> {
     masks: &'a [Mask<'a>],
     /// The places kept so far, if repeats are dropped.
     seen: Option<HashSet<[u64; 2]>>,
-    pub tally: Tally,
+    pub counts: Counts,
 }
 
 impl<'a> Screen<'a> {
     /// A screen that judges values alone.
     pub fn new(steps: &'a [Step]) -> Self {
-        let (least, tally) = (steps.iter().map(Step::least).collect(), Tally::new(steps.len()));
-        Self { steps, least, layout: Layout::Unplaced, masks: &[], seen: None, tally }
+        let (least, counts) = (steps.iter().map(Step::least).collect(), Counts::new(steps.len()));
+        Self { steps, least, layout: Layout::Unplaced, masks: &[], seen: None, counts }
     }
 
     /// Judges places too.
@@ -80,9 +81,9 @@ impl<'a> Screen<'a> {
         let tasks = (start..end).into_par_iter().step_by(TASK);
         let parts: Vec<_> = tasks.map(|at| self.judge(piece, at..end.min(at + TASK))).collect();
         let mut kept = Vec::with_capacity(parts.iter().map(|(numbers, _)| numbers.len()).sum());
-        for (numbers, tally) in parts {
+        for (numbers, counts) in parts {
             kept.extend(numbers);
-            self.tally.add(&tally);
+            self.counts.add(&counts);
         }
         if let Some(seen) = &mut self.seen {
             let before = kept.len();
@@ -91,36 +92,36 @@ impl<'a> Screen<'a> {
             kept.retain(|&row| {
                 self.layout.place(row as usize).is_none_or(|at| seen.insert(key(at)))
             });
-            self.tally.kept -= before - kept.len();
-            self.tally.lost[Loss::Repeated as usize] += before - kept.len();
+            self.counts.kept -= before - kept.len();
+            self.counts.lost[Loss::Repeated as usize] += before - kept.len();
         }
         kept
     }
 
-    fn judge(&self, piece: Piece<'_>, numbers: Range<usize>) -> (Vec<u64>, Tally) {
-        let (mut kept, mut tally) = (Vec::new(), Tally::new(self.steps.len()));
+    fn judge(&self, piece: Piece<'_>, numbers: Range<usize>) -> (Vec<u64>, Counts) {
+        let (mut kept, mut counts) = (Vec::new(), Counts::new(self.steps.len()));
         for number in numbers {
             let row = piece.row(number);
             // These folds do not stop early, and so run as vector code.
-            let fits = |all, (&value, &least)| all & (value >= least) & (value <= LARGEST);
+            let fits = |all, (&value, &least)| all & (value >= least) & (value <= MAX_VALUE);
             if row[0].is_nan() && row.iter().fold(true, |all, value| all & value.is_nan()) {
-                tally.blank += 1;
+                counts.blank += 1;
             } else if !self.masks.iter().all(|mask| mask.keeps(self.layout, number)) {
-                tally.lost[Loss::Masked as usize] += 1;
+                counts.lost[Loss::Masked as usize] += 1;
             } else if row.iter().zip(&self.least).fold(true, fits) {
                 kept.push(number as u64);
             } else {
                 let mut first = Loss::Zero;
-                for ((step, &value), faults) in self.steps.iter().zip(row).zip(&mut tally.faults) {
+                for ((step, &value), faults) in self.steps.iter().zip(row).zip(&mut counts.faults) {
                     if let Some(fault) = step.fault(value) {
                         faults[fault as usize] += 1;
                         first = first.min(fault);
                     }
                 }
-                tally.lost[first as usize] += 1;
+                counts.lost[first as usize] += 1;
             }
         }
-        tally.kept = kept.len();
-        (kept, tally)
+        counts.kept = kept.len();
+        (kept, counts)
     }
 }

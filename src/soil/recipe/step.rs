@@ -1,15 +1,10 @@
 //! What a recipe does to one column.
 
-use std::fmt;
-use std::str::FromStr;
-
 use wide::f32x8;
 
 use super::Loss;
-use crate::error::Error;
-
-/// The largest size of a value. Larger ones are undeclared nodata marks, or infinite.
-pub const LARGEST: f32 = 1e15;
+use crate::input::MAX_VALUE;
+use crate::soil::choice::named_choices;
 
 /// A ready-made recipe. Each drops rows with a missing value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,13 +22,6 @@ pub enum Preset {
 }
 
 impl Preset {
-    const NAMES: [(&str, Self); 4] = [
-        ("standard", Self::Standard),
-        ("soil", Self::Soil),
-        ("paper", Self::Paper),
-        ("geochem", Self::Geochem),
-    ];
-
     /// The step for a column. Log-ratios are group 0.
     pub(super) fn step(self, ph: bool) -> Step {
         let transform = match self {
@@ -49,25 +37,12 @@ impl Preset {
     }
 }
 
-impl FromStr for Preset {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let found = Self::NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
-        found.map(|&(_, preset)| preset).ok_or_else(|| {
-            Error::setting(
-                "recipe",
-                format!("is {text:?}; choose standard, soil, paper or geochem"),
-            )
-        })
-    }
-}
-
-impl fmt::Display for Preset {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Self::NAMES[*self as usize].0)
-    }
-}
+named_choices!(Preset, "recipe", {
+    Standard: "standard",
+    Soil: "soil",
+    Paper: "paper",
+    Geochem: "geochem",
+});
 
 /// The first thing done to a column's values. Rows that it cannot take are dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +94,7 @@ impl Step {
     /// The least value that the transform takes.
     pub fn least(&self) -> f32 {
         match self.transform {
-            Transform::Identity | Transform::LogAssay => -LARGEST,
+            Transform::Identity | Transform::LogAssay => -MAX_VALUE,
             Transform::Ph | Transform::Log1p => 0.0,
             Transform::Log => 0f32.next_up(),
         }
@@ -128,9 +103,9 @@ impl Step {
     /// Why `value` cannot be transformed, if so.
     pub fn fault(&self, value: f32) -> Option<Loss> {
         match value {
-            _ if (self.least()..=LARGEST).contains(&value) => None,
+            _ if (self.least()..=MAX_VALUE).contains(&value) => None,
             _ if value.is_nan() => Some(Loss::Missing),
-            _ if value.abs() > LARGEST => Some(Loss::Unbounded),
+            _ if value.abs() > MAX_VALUE => Some(Loss::Unbounded),
             ..0.0 => Some(Loss::Negative),
             _ => Some(Loss::Zero),
         }

@@ -8,7 +8,7 @@ pub use builder::SweepBuilder;
 ///
 /// ```
 /// use soil_pq::ndarray::Array2;
-/// use soil_pq::soil::{Cost, Sweep};
+/// use soil_pq::soil::sweep::{Cost, Sweep};
 ///
 /// let rows = Array2::from_shape_fn((2000, 4), |(row, column)| ((row * (column + 1)) as f32).sin());
 /// let sweep = Sweep::builder().subspaces([1, 2, 4]).centroids([4, 16]).run(rows.view())?;

@@ -5,8 +5,17 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::Assay;
 use crate::bits::Bits;
+use crate::soil::Assay;
+
+/// The side on which a value lay beyond what could be measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Censored {
+    /// Below the detection limit.
+    Below,
+    /// Above the method's range.
+    Above,
+}
 
 /// What a laboratory's marks said. Cells are numbered row by row.
 #[derive(Clone, Debug, Default)]

@@ -1,18 +1,16 @@
 //! Soil samples in memory: named numeric columns, with places and text beside them.
 
-mod assay;
 mod lab;
-mod names;
+mod step;
 mod text;
 
 use ndarray::{Array2, ArrayView2};
 
-pub use assay::{Assay, Censored};
+pub use lab::Censored;
 pub(crate) use lab::Lab;
-pub(crate) use names::{find_column, find_columns, name_words, owned_names, require_distinct};
 pub use text::TextColumn;
 
-use super::{Crs, Layout, Place, Survey};
+use super::{Assay, Crs, Layout, Place, Survey, find_column, owned_names, require_distinct};
 use crate::error::Result;
 use crate::input::check_length;
 
@@ -150,7 +148,7 @@ impl Table {
     /// `None` if there are no such values, or they have more digits than an `f32` keeps.
     pub fn step(&self, column: usize) -> Option<f64> {
         let values = (column < self.names.len()).then(|| self.values.column(column))?;
-        assay::step(values, |row| self.censored(row, column).is_none())
+        step::reporting_step(values, |row| self.censored(row, column).is_none())
     }
 }
 

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::input::{check_length, check_limit};
 use crate::progress::{Monitor, monitor_options};
 use crate::quantize::{ProductQuantizer, Rotation};
-use crate::soil::{Prepared, RecipeBuilder, Rows, Survey};
+use crate::soil::{Prepared, PreparedRows, RecipeBuilder, Survey};
 
 /// The most rows that are held for training.
 const TRAINING_ROWS: usize = 1 << 17;
@@ -104,7 +104,7 @@ impl<'a> TaxonomyBuilder<'a> {
 /// Passes over the prepared rows, from memory or from the survey.
 struct Passes<'a> {
     prepared: &'a Prepared<'a>,
-    held: Option<Rows>,
+    held: Option<PreparedRows>,
     monitor: &'a Monitor<'a>,
 }
 
@@ -113,10 +113,10 @@ impl Passes<'_> {
     fn run(
         &self,
         stage: &'static str,
-        mut visit: impl FnMut(&Rows, usize) -> Result<()>,
+        mut visit: impl FnMut(&PreparedRows, usize) -> Result<()>,
     ) -> Result<()> {
         let (mut done, total) = (0, self.prepared.len());
-        let mut step = |rows: &Rows| {
+        let mut step = |rows: &PreparedRows| {
             self.monitor.report(stage, done, total)?;
             visit(rows, done).map(|()| done += rows.numbers.len())
         };

@@ -9,7 +9,7 @@ use super::{Entry, NO_CLASS};
 use crate::error::Result;
 use crate::input::as_rows;
 use crate::quantize::{ProductQuantizer, Quantizer};
-use crate::soil::{Area, Layout, Prepared, Rows};
+use crate::soil::{Area, Layout, Prepared, PreparedRows};
 
 /// The values that are squared, and the codes that are decoded, at a time.
 const SQUARED: usize = 1 << 14;
@@ -41,7 +41,7 @@ impl<'a> Census<'a> {
         Ok(Self { prepared, layout, quantizer, labels, entries, register, sums, squares })
     }
 
-    pub fn add(&mut self, rows: &Rows) -> Result<()> {
+    pub fn add(&mut self, rows: &PreparedRows) -> Result<()> {
         let codes = self.quantizer.encode(rows.values.view())?;
         let (columns, groups) = (rows.values.ncols(), rows.levels.ncols());
         let [values, levels] = [&rows.values, &rows.levels].map(flat);

@@ -36,8 +36,6 @@ pub const NO_CLASS: u32 = u32::MAX;
 /// classes. They are numbered from 0 along the data's first principal axis, so near numbers tend
 /// to be alike. Cloning is cheap.
 ///
-/// Any call that reads a [mapped](Self::mmap) taxonomy fails if that part of the file is damaged.
-///
 /// ```
 /// use soil_pq::ndarray::array;
 /// use soil_pq::soil::{Table, Taxonomy};
@@ -141,23 +139,32 @@ impl Taxonomy {
     /// One class.
     ///
     /// # Errors
-    /// If there is no such class, as for every call that takes one.
+    /// If there is no such class, or a mapped file is damaged.
     pub fn class(&self, class: u32) -> Result<SoilClass> {
         Ok(self.describe(class, &self.entries.at(self.index(class)?)?))
     }
 
     /// All classes in order.
+    ///
+    /// # Errors
+    /// If a mapped file is damaged.
     pub fn classes(&self) -> Result<impl Iterator<Item = SoilClass>> {
         Ok(self.entries.all()?.iter().zip(0..).map(|(entry, class)| self.describe(class, entry)))
     }
 
     /// The classes with under `share` of the area, such as 0.0001.
+    ///
+    /// # Errors
+    /// If a mapped file is damaged.
     pub fn tiny(&self, share: f64) -> Result<Vec<SoilClass>> {
         Ok(self.classes()?.filter(|class| class.area_share < share).collect())
     }
 
     /// The empty classes: the codes that no row has, in order and one at a time, as there may be
     /// more than could ever be listed.
+    ///
+    /// # Errors
+    /// If a mapped file is damaged.
     pub fn empty_codes(&self) -> Result<impl Iterator<Item = Vec<u8>>> {
         let sorted = self.by_code.all()?.iter().map(|&class| self.code(class));
         let mut occupied = sorted.collect::<Result<Vec<_>>>()?.into_iter().peekable();
@@ -185,17 +192,26 @@ impl Taxonomy {
     }
 
     /// The class of every survey row, or [`NO_CLASS`]. For a grid this is the class raster.
+    ///
+    /// # Errors
+    /// If a mapped file is damaged.
     pub fn labels(&self) -> Result<&[u32]> {
         self.labels.all()
     }
 
     /// The survey rows of a class, ascending. Nothing is copied.
+    ///
+    /// # Errors
+    /// As [`class`](Self::class).
     pub fn rows(&self, class: u32) -> Result<&[u64]> {
         let Entry { start, rows, .. } = self.entries.at(self.index(class)?)?;
         self.members.get(start as usize..start.saturating_add(rows) as usize)
     }
 
     /// The code of a class: one centroid for each subspace.
+    ///
+    /// # Errors
+    /// As [`class`](Self::class).
     pub fn code(&self, class: u32) -> Result<&[u8]> {
         let (index, size) = (self.index(class)?, self.quantizer.subspaces());
         self.codes.get(index * size..(index + 1) * size)
@@ -204,12 +220,18 @@ impl Taxonomy {
     /// The typical soil of a class in original units, in the order of the recipe's columns.
     ///
     /// It is the mean of the class's prepared rows, so about a geometric mean for a logged column.
+    ///
+    /// # Errors
+    /// As [`class`](Self::class).
     pub fn typical(&self, class: u32) -> Result<&[f32]> {
         let (index, columns) = (self.index(class)?, self.recipe.columns());
         self.typical.get(index * columns..(index + 1) * columns)
     }
 
     /// The distance between the centroids of two classes, in prepared units.
+    ///
+    /// # Errors
+    /// As [`class`](Self::class).
     pub fn distance(&self, a: u32, b: u32) -> Result<f32> {
         self.quantizer.symmetric_table(self.code(a)?)?.distance(self.code(b)?)
     }

@@ -1,9 +1,9 @@
 //! A field's management zones, by k-means under Mahalanobis distance from very many starts.
 
 mod agreement;
+mod assignment;
 mod builder;
 mod field;
-mod lanes;
 mod model;
 mod moments;
 mod start;

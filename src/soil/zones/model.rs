@@ -13,14 +13,14 @@ const SINGULAR: f64 = 1e-10;
 
 /// For each zone, an affine map under which the distance to the zone is a point's length.
 #[derive(Clone, Debug)]
-pub(super) struct Metric {
+pub(super) struct Mahalanobis {
     /// Whether a map's matrix is a lower triangle, and not only a diagonal.
     pub full: bool,
     /// Zone by zone and row by row: the offset, then the row's weights.
     pub terms: Vec<f32>,
 }
 
-impl Metric {
+impl Mahalanobis {
     /// Plain distances to `centres`.
     pub fn euclidean(centres: &[f32]) -> Self {
         Self { full: false, terms: centres.iter().flat_map(|&value| [-value, 1.0]).collect() }
@@ -81,7 +81,7 @@ where
     }
 
     /// Makes `metric` that of the fitted zones, or returns `None` if a covariance is singular.
-    pub fn write_metric(&mut self, field: &Field, metric: &mut Metric) -> Option<()> {
+    pub fn write_metric(&mut self, field: &Field, metric: &mut Mahalanobis) -> Option<()> {
         let (columns, full) = (self.columns.value(), self.full());
         metric.full = full;
         metric.terms.clear();

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use nalgebra::Dim;
 use ndarray::{Array2, Axis};
 
-use super::lanes::{Assignment, Move};
+use super::assignment::{Assignment, Move};
 use crate::bits::Ones;
 use crate::cluster::TILE;
 use crate::simd::{self, Kernel, Lanes};

@@ -5,9 +5,9 @@ use std::f64::consts::TAU;
 use nalgebra::allocator::Allocator;
 use nalgebra::{Const, DefaultAllocator, Dim, Dyn};
 
+use super::assignment::Assignment;
 use super::field::Field;
-use super::lanes::Assignment;
-use super::model::{Metric, Model};
+use super::model::{Mahalanobis, Model};
 use super::moments::Moments;
 use super::variant::Shape;
 use super::{Candidate, Score, Variant};
@@ -38,7 +38,7 @@ pub(super) struct Outcome {
     pub candidate: Candidate,
     pub assignment: Assignment,
     /// The distances by which the points were last assigned.
-    pub metric: Metric,
+    pub metric: Mahalanobis,
 }
 
 impl Start {
@@ -66,7 +66,7 @@ impl Start {
     {
         let Self { variant, zones, number } = self;
         let seeds = self.seeds(field, rules.seed);
-        let mut metric = Metric::euclidean(&seeds);
+        let mut metric = Mahalanobis::euclidean(&seeds);
         let mut model = Model::new(variant, columns, &seeds);
         let mut moments =
             Moments::new(&field.terms, columns, variant.shape() == Shape::Full, zones);

@@ -13,7 +13,8 @@ use crate::soil::Report;
 ///
 /// ```
 /// use soil_pq::ndarray::Array2;
-/// use soil_pq::soil::{Table, Zones};
+/// use soil_pq::soil::zones::Zones;
+/// use soil_pq::soil::Table;
 ///
 /// // Two thirds of this synthetic field conduct little, and one third much.
 /// let values = Array2::from_shape_fn((300, 2), |(point, column)| {

@@ -1,9 +1,6 @@
 //! The covariance variants and the two scores.
 
-use std::fmt;
-use std::str::FromStr;
-
-use crate::error::{Error, Result};
+use crate::soil::choice::named_choices;
 
 /// The form of the zones' covariances. Tied zones share one: the unweighted mean of their own.
 ///
@@ -74,26 +71,14 @@ impl Variant {
     }
 }
 
-impl fmt::Display for Variant {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::SphericalTied => "spherical-tied",
-            Self::SphericalUntied => "spherical-untied",
-            Self::DiagonalTied => "diagonal-tied",
-            Self::DiagonalUntied => "diagonal-untied",
-            Self::FullTied => "full-tied",
-            Self::FullUntied => "full-untied",
-        })
-    }
-}
-
-impl FromStr for Variant {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        choose("variant", text, &Self::ALL)
-    }
-}
+named_choices!(Variant, "variant", {
+    SphericalTied: "spherical-tied",
+    SphericalUntied: "spherical-untied",
+    DiagonalTied: "diagonal-tied",
+    DiagonalUntied: "diagonal-untied",
+    FullTied: "full-tied",
+    FullUntied: "full-untied",
+});
 
 /// The likelihood behind the BIC. It prints and parses as `gaussian` or `centaurus`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,28 +90,4 @@ pub enum Score {
     Centaurus,
 }
 
-impl fmt::Display for Score {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Gaussian => "gaussian",
-            Self::Centaurus => "centaurus",
-        })
-    }
-}
-
-impl FromStr for Score {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        choose("score", text, &[Self::Gaussian, Self::Centaurus])
-    }
-}
-
-/// The choice that prints as `text`.
-fn choose<T: Copy + fmt::Display>(name: &'static str, text: &str, choices: &[T]) -> Result<T> {
-    let names: Vec<String> = choices.iter().map(T::to_string).collect();
-    let found = names.iter().position(|name| name.eq_ignore_ascii_case(text.trim()));
-    found.map(|index| choices[index]).ok_or_else(|| {
-        Error::setting(name, format!("cannot be {text:?}; choose from {}", names.join(", ")))
-    })
-}
+named_choices!(Score, "score", { Gaussian: "gaussian", Centaurus: "centaurus" });

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use nalgebra::Dyn;
 use ndarray::{ArrayView2, Axis, aview1};
 
+use super::assignment::Assignment;
 use super::field::Field;
-use super::lanes::Assignment;
-use super::model::Metric;
+use super::model::Mahalanobis;
 use super::start::Outcome;
 use super::{Agreement, Candidate, Variant};
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub struct Zoning {
     candidate: Candidate,
     labels: Vec<Option<u8>>,
     field: Arc<Field>,
-    metric: Metric,
+    metric: Mahalanobis,
     /// The number of each of the metric's zones.
     numbers: Vec<u8>,
 }

@@ -106,7 +106,7 @@ fn a_start_follows_the_rules() {
 fn an_empty_zone_takes_the_farthest_point_that_can_be_spared() {
     let field = field(ndarray::array![[0.0], [1.0], [2.0], [9.0], [3.0]]);
     let mut assignment = Assignment::new(&field.tiles);
-    assignment.assign(&field.tiles, Dyn(1), &Metric::euclidean(&[50.0, -0.7, 0.2]));
+    assignment.assign(&field.tiles, Dyn(1), &Mahalanobis::euclidean(&[50.0, -0.7, 0.2]));
     assert_eq!(assignment.zones(), [1, 1, 1, 2, 2]);
     assignment.take_farthest(0, |zone| zone == 1);
     assert_eq!(assignment.zones(), [1, 1, 0, 2, 2]);

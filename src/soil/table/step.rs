@@ -1,32 +1,12 @@
-//! What a laboratory's report says beside the numbers.
+//! The step in which a laboratory reported a column.
 
 use ndarray::ArrayView1;
 
-/// The side on which a value lay beyond what could be measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Censored {
-    /// Below the detection limit.
-    Below,
-    /// Above the method's range.
-    Above,
-}
-
-/// How one column was reported, in the column's own units.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Assay {
-    /// The detection limit, if any value is below one. Of several limits, the most common.
-    pub limit: Option<f32>,
-    /// The cells below a limit.
-    pub below: usize,
-    /// The cells above the range.
-    pub above: usize,
-    /// The cells that are not missing, censored ones included.
-    pub reported: usize,
-}
-
 /// The largest decimal step that the `measured` values of a column are all multiples of.
-pub fn step(column: ArrayView1<'_, f32>, measured: impl Fn(usize) -> bool) -> Option<f64> {
+pub fn reporting_step(
+    column: ArrayView1<'_, f32>,
+    measured: impl Fn(usize) -> bool,
+) -> Option<f64> {
     let values = || {
         let rows = column.iter().enumerate();
         rows.filter(|&(row, value)| value.is_finite() && measured(row)).map(|(_, &value)| value)

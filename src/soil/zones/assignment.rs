@@ -3,7 +3,7 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use nalgebra::Dim;
 
-use super::model::Metric;
+use super::model::Mahalanobis;
 use super::moments::pair_count;
 use crate::cluster::{Column, TILE, Tiles};
 use crate::simd::{self, Bytes, FLOATS, Floats, Kernel, Lanes};
@@ -37,13 +37,13 @@ impl Assignment {
     }
 
     /// Gives each point its nearest zone, the lowest in a tie.
-    pub fn assign(&mut self, tiles: &Tiles, columns: impl Dim, metric: &Metric) {
+    pub fn assign(&mut self, tiles: &Tiles, columns: impl Dim, metric: &Mahalanobis) {
         std::mem::swap(&mut self.zones, &mut self.before);
         simd::run(Pass::<_, true> { assignment: self, tiles, columns, metric });
     }
 
     /// Measures each point against the zone that it has.
-    pub fn measure(&mut self, tiles: &Tiles, columns: impl Dim, metric: &Metric) {
+    pub fn measure(&mut self, tiles: &Tiles, columns: impl Dim, metric: &Mahalanobis) {
         simd::run(Pass::<_, false> { assignment: self, tiles, columns, metric });
     }
 
@@ -107,7 +107,7 @@ struct Pass<'a, D, const MOVE: bool> {
     assignment: &'a mut Assignment,
     tiles: &'a Tiles,
     columns: D,
-    metric: &'a Metric,
+    metric: &'a Mahalanobis,
 }
 
 impl<D: Dim, const MOVE: bool> Kernel for Pass<'_, D, MOVE> {
