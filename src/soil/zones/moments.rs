@@ -12,8 +12,10 @@ use crate::bits::Ones;
 use crate::cluster::TILE;
 use crate::simd::{self, Kernel, Lanes};
 
-/// Up to this many columns, what each point adds to the sums is worked out once and looked up.
+/// Up to this many columns and points, what each point adds to the sums is worked out once and looked
+/// up. A larger table would not stay in the cache.
 const TABLED_COLUMNS: usize = 6;
+const TABLED_POINTS: usize = 1 << 17;
 
 /// Sums that are added as one vector.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -26,7 +28,7 @@ pub(super) struct Terms {
     whole: Vec<i32>,
     /// For each column, about the finest step at which a sum of squares fits an `i64`.
     units: Vec<f64>,
-    /// Each point's terms without and with the products of different columns, if columns are few.
+    /// Each point's terms without and with the products of different columns, if they are few.
     /// They are padded to whole tiles.
     tables: [Vec<Block>; 2],
 }
@@ -39,8 +41,8 @@ impl Terms {
         let values = centred.iter().zip(units.iter().cycle());
         let whole: Vec<i32> =
             values.map(|(&x, unit)| (f64::from(x) / unit).round() as i32).collect();
-        let tabled =
-            if columns <= TABLED_COLUMNS { centred.nrows().next_multiple_of(TILE) } else { 0 };
+        let few = columns <= TABLED_COLUMNS && centred.nrows() <= TABLED_POINTS;
+        let tabled = if few { centred.nrows().next_multiple_of(TILE) } else { 0 };
         let tables = [false, true].map(|full| {
             let mut table = vec![Block::zeroed(); tabled * blocks(columns, full)];
             for (line, point) in table.chunks_mut(blocks(columns, full)).zip(whole.chunks(columns))
@@ -139,8 +141,8 @@ impl<D: Dim, const FULL: bool> Kernel for Update<'_, '_, D, FULL> {
     fn run<L: Lanes>(self, lanes: L) {
         let Self(moments, assignment) = self;
         assignment.list_moves(lanes, &mut moments.moves);
-        let columns = moments.columns.value();
-        match (columns <= TABLED_COLUMNS).then(|| blocks(columns, FULL)) {
+        let tabled = !moments.terms.tables[0].is_empty();
+        match tabled.then(|| blocks(moments.columns.value(), FULL)) {
             Some(1) => moments.follow_by_table::<1>(),
             Some(2) => moments.follow_by_table::<2>(),
             Some(3) => moments.follow_by_table::<3>(),
