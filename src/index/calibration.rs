@@ -151,7 +151,7 @@ fn ratio(part: f32, whole: f32) -> f32 {
 /// A reach that leaves no more than `miss` of the needs unmet. Lists cost the most to widen, so they
 /// get most of the misses, until rows have so many `columns` that measuring them costs as much.
 fn reach_for(needs: &[Reach], miss: f32, columns: usize) -> Reach {
-    let for_rows = (columns as f32 / 850.0).clamp(0.22, 0.46);
+    let for_rows = (columns as f32 / 1000.0).clamp(0.22, 0.4);
     let mut met = needs.to_vec();
     let mut cut = |share: f32, need: fn(&Reach) -> f32| {
         let unmet = (share * miss * needs.len() as f32) as usize;

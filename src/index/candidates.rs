@@ -115,10 +115,12 @@ impl<'a> Candidates<'a> {
     /// Measures the rows enqueued, and brings the bound up to date.
     #[inline(always)]
     pub fn settle<L: Lanes>(&mut self, lanes: L) -> Result<()> {
-        for at in 0..self.waiting.loading.len() {
-            self.measure(lanes, self.waiting.loading[at])?;
+        let mut loading = std::mem::take(&mut self.waiting.loading);
+        for &position in &loading {
+            self.measure(lanes, position)?;
         }
-        self.waiting.loading.clear();
+        loading.clear();
+        self.waiting.loading = loading;
         if self.guessing {
             self.waiting.guesses.tighten()
         } else {
@@ -136,16 +138,17 @@ impl<'a> Candidates<'a> {
             sort_roughly(&mut rows, kth);
         }
         let ahead = (IN_FLIGHT / size_of_val(self.request.query)).clamp(2, 32);
-        for at in 0..rows.len() + ahead {
-            if let Some(&(position, least)) = rows.get(at)
-                && least <= kth
-            {
-                self.prefetch(position);
+        for &(position, _) in rows.iter().take(ahead) {
+            self.prefetch(position);
+        }
+        for (at, &(position, least)) in rows.iter().enumerate() {
+            if let Some(&(later, _)) = rows.get(at + ahead).filter(|later| later.1 <= kth) {
+                self.prefetch(later);
             }
-            if let Some(&(position, least)) = rows.get(at.wrapping_sub(ahead))
-                && least <= kth
-            {
+            if least <= kth {
                 self.measure(lanes, position)?;
+            }
+            if at % 8 == 7 {
                 self.shortlist.tighten();
                 kth = kth.min(self.shortlist.bound().sqrt());
             }

@@ -144,9 +144,10 @@ impl Probe {
         {
             *residual = value - centroid;
         }
-        let error = if found.part.kept.is_some() { list.error } else { 0.0 };
         self.tables.fill(lanes, &model.codebook, &self.residual, model.scales[number]);
-        self.tables.allow_for(error, self.residual.len(), model.keeps_lengths);
+        if found.guessing {
+            self.tables.allow_for(list.error, self.residual.len(), model.keeps_lengths);
+        }
 
         let ceiling = |found: &Candidates| (found.bound().sqrt() + margin).powi(2) * 1.0001;
         let positions = list.positions();

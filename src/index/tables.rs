@@ -23,9 +23,9 @@ pub struct Tables {
     pub width: usize,
     pub code_bytes: usize,
     pub grain: Grain,
-    /// The list's coding error along any one direction, and what it takes off a squared distance.
-    error_along: f32,
-    bias: f32,
+    /// If a search steers by guesses: the list's coding error along any one direction, and what that
+    /// error takes off a squared distance.
+    coding: Option<(f32, f32)>,
     step: f32,
     steps_per_unit: f32,
     /// Steps by which rounding may have raised an estimate.
@@ -72,7 +72,7 @@ impl Tables {
         self.bytes.resize(lines + 1, [0; FLOATS]);
         self.width = if has_nibbles(codebook) { 0 } else { codebook.table_width() };
         self.code_bytes = code_bytes(codebook);
-        self.grain = Grain::new(codebook.subspaces(), never_over);
+        (self.grain, self.coding) = (Grain::new(codebook.subspaces(), never_over), None);
     }
 
     /// Starts on a list, given the query's residual from its centroid.
@@ -81,12 +81,12 @@ impl Tables {
         self.base = codebook.fill_table(lanes, residual, scale, &mut self.floats);
     }
 
-    /// Notes that the list's rows lie `error` from what their codes stand for. Unless codes are as long
+    /// Prepares to [`guess`](Self::guess), if the list's rows lie `error` from what their codes stand for. Unless codes are as long
     /// as their rows, that makes rows seem nearer than they are.
     #[inline]
     pub fn allow_for(&mut self, error: f32, columns: usize, keeps_lengths: bool) {
-        self.error_along = error / (columns as f32).sqrt();
-        self.bias = if keeps_lengths { 0.0 } else { error * error };
+        let bias = if keeps_lengths { 0.0 } else { error * error };
+        self.coding = Some((error / (columns as f32).sqrt(), bias));
     }
 
     /// Rounds the tables to bytes, for squared distances up to `ceiling`.
@@ -101,11 +101,14 @@ impl Tables {
             *bytes = lanes.load(&floats.0).mul_add(factor, rounding).min(most).to_bytes();
         }
 
-        // A search already allows for the scatter from coding, to which rounding adds only in quadrature.
-        let scatter = 2.0 * self.error_along * ceiling.sqrt();
-        let allowed = (2.0 * scatter * self.steps_per_unit).min(STEPS);
-        self.slack = 0.5 - loss + (allowed * allowed + noise * noise).sqrt() - allowed;
-        self.cautious_base = self.base + loss * self.step + self.bias + scatter;
+        self.slack = 0.5 - loss + noise;
+        if let Some((error_along, bias)) = self.coding {
+            // A search already allows for the scatter from coding, to which rounding adds in quadrature.
+            let scatter = 2.0 * error_along * ceiling.sqrt();
+            let allowed = (2.0 * scatter * self.steps_per_unit).min(STEPS);
+            self.slack = 0.5 - loss + (allowed * allowed + noise * noise).sqrt() - allowed;
+            self.cautious_base = self.base + loss * self.step + bias + scatter;
+        }
     }
 
     /// The highest estimate that a code within the squared distance `ceiling` may get.

@@ -40,7 +40,7 @@ pub(crate) struct Shape {
 macro_rules! shape_options {
     () => {
         /// The number of lists, up to 1,048,576; fewer if there are fewer rows. 1 gives plain
-        /// product quantization. By default a list has twice as many rows as columns, but from 384
+        /// product quantization. By default a list has 1.5 rows for each column, but from 384
         /// to 1,024, or a quarter of that in an index without vectors, up to 65,536 lists.
         pub fn lists(mut self, lists: usize) -> Self {
             self.shape.lists = Some(lists);
@@ -132,7 +132,7 @@ impl Shape {
     }
 
     fn lists(&self, total: usize, columns: usize) -> usize {
-        let rows = (2 * columns).clamp(*LIST_ROWS.start(), *LIST_ROWS.end());
+        let rows = (3 * columns / 2).clamp(*LIST_ROWS.start(), *LIST_ROWS.end());
         self.lists.unwrap_or((total / rows).clamp(1, MOST_LISTS))
     }
 
