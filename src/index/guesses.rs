@@ -1,5 +1,7 @@
 //! Where the k-th nearest row will lie, judging by estimates alone.
 
+use std::hint::select_unpredictable;
+
 /// A bin is a float's bits but for these, and so under 1% wide.
 const DROPPED_BITS: u32 = 16;
 const BINS: usize = (f32::INFINITY.to_bits() >> DROPPED_BITS) as usize;
@@ -38,11 +40,16 @@ impl Guesses {
 
     #[inline(always)]
     pub fn offer(&mut self, squared: f32) {
-        let (bin, counts) = ((squared.to_bits() >> DROPPED_BITS) as usize, squared < self.bound);
-        if counts && let Some(count) = self.counts.get_mut(bin) {
-            (*count, self.held) = (*count + 1, self.held + 1);
-            (self.lowest, self.highest) = (self.lowest.min(bin), self.highest.max(bin));
-        }
+        // Whether a guess counts is a toss-up, so one that does not is added as nothing to a bin that does.
+        let counts = (0.0..self.bound).contains(&squared);
+        let bin = select_unpredictable(
+            counts,
+            (squared.abs().to_bits() >> DROPPED_BITS) as usize,
+            self.highest,
+        );
+        self.counts[bin] += u32::from(counts);
+        self.held += usize::from(counts);
+        (self.lowest, self.highest) = (self.lowest.min(bin), self.highest.max(bin));
     }
 
     #[inline]

@@ -65,9 +65,7 @@ impl Tables {
             let pairs = &self.bytes.as_chunks().0[..self.code_bytes];
             while let Some([first, second]) = pairs.get(byte) {
                 for (sum, codes) in sums.iter_mut().zip(runs.load(lanes, byte)) {
-                    let [low, high] = codes.nibbles();
-                    *sum =
-                        sum.saturating_add(low.look_up(first).saturating_add(high.look_up(second)));
+                    *sum = sum.saturating_add(codes.look_up_both(first, second));
                 }
                 byte += self.grain.strands;
             }

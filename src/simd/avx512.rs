@@ -17,9 +17,10 @@ impl Avx512 {
             && is_x86_feature_detected!("avx512bw")
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512vbmi")
     }
 
-    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,bmi1,bmi2,popcnt")]
     pub fn run<K: Kernel>(kernel: K) -> K::Output {
         kernel.run(Self(()))
     }
@@ -105,6 +106,12 @@ impl Bytes for U8s {
         fn look_up(self, table: &[u8; 16]) -> Self = {
             let table = _mm512_broadcast_i32x4(_mm_loadu_si128(table.as_ptr().cast()));
             Self(_mm512_shuffle_epi8(table, self.0))
+        };
+        fn look_up_both(self, low: &[u8; 16], high: &[u8; 16]) -> Self = {
+            // A permutation reads six bits. With the table repeated only four matter, so none is masked.
+            let [low, high] = [_mm512_broadcast_i32x4(cast(*low)), _mm512_broadcast_i32x4(cast(*high))];
+            let highs = _mm512_permutexvar_epi8(_mm512_srli_epi16::<4>(self.0), high);
+            Self(_mm512_adds_epu8(_mm512_permutexvar_epi8(self.0, low), highs))
         };
         fn saturating_add(self, other: Self) -> Self = Self(_mm512_adds_epu8(self.0, other.0));
         fn shift_right(self, bits: u32) -> Self = {

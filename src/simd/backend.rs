@@ -23,7 +23,7 @@ pub enum Backend {
     Portable,
     /// AVX2 with FMA and BMI2.
     Avx2,
-    /// AVX-512 F, BW, DQ and VL.
+    /// AVX-512 F, BW, DQ, VL and VBMI: from Ice Lake and Zen 4 on.
     Avx512,
 }
 

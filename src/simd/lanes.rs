@@ -74,6 +74,12 @@ pub trait Bytes: Copy {
     fn nibbles(self) -> [Self; 2];
     /// `table[byte]` for bytes under 16.
     fn look_up(self, table: &[u8; 16]) -> Self;
+    /// The saturating sum of `low`'s entry for the low four bits of each byte and `high`'s for the others.
+    #[inline(always)]
+    fn look_up_both(self, low: &[u8; 16], high: &[u8; 16]) -> Self {
+        let [lows, highs] = self.nibbles();
+        lows.look_up(low).saturating_add(highs.look_up(high))
+    }
     fn saturating_add(self, other: Self) -> Self;
     fn shift_right(self, bits: u32) -> Self;
     /// `self` where `a` equals `b`, and zero elsewhere.
