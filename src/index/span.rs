@@ -63,7 +63,7 @@ impl<'a> Span<'a> {
     }
 
     /// Passes on the rows that are left and have estimates up to `limit`. Those that owe it to the
-    /// `margin` for coding error are put off.
+    /// `margin` for coding error are put off, as all are in a search that guesses.
     #[inline(always)]
     pub fn offer<L: Lanes>(
         &mut self,

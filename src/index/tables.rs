@@ -81,8 +81,8 @@ impl Tables {
         self.base = codebook.fill_table(lanes, residual, scale, &mut self.floats);
     }
 
-    /// Prepares to [`guess`](Self::guess), if the list's rows lie `error` from what their codes stand for. Unless codes are as long
-    /// as their rows, that makes rows seem nearer than they are.
+    /// Prepares to [`guess`](Self::guess), if the list's rows lie `error` from what their codes stand
+    /// for. Unless codes are as long as their rows, that makes rows seem nearer than they are.
     #[inline]
     pub fn allow_for(&mut self, error: f32, columns: usize, keeps_lengths: bool) {
         let bias = if keeps_lengths { 0.0 } else { error * error };

@@ -128,3 +128,43 @@ fn rest<L: Lanes>(lanes: L, row: &[f32]) -> L::Floats {
     let seen = lanes.lane_numbers().less(lanes.splat((FLOATS - row.len() % FLOATS) as f32));
     Floats::select(seen, lanes.splat(0.0), lanes.load(last))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::Backend;
+    use crate::testing::{check, whole_numbers};
+
+    #[derive(Clone, Copy)]
+    struct Distances<'a>(&'a [f32], Option<&'a [f32]>, &'a [f32]);
+
+    impl Kernel for Distances<'_> {
+        type Output = [f32; FLOATS];
+
+        #[inline(always)]
+        fn run<L: Lanes>(self, lanes: L) -> Self::Output {
+            squared_distances(lanes, self.0, self.1, self.2).to_array()
+        }
+    }
+
+    #[test]
+    fn distances_to_several_rows_are_those_of_a_plain_loop() {
+        fn property(seed: u64, columns: u8, rows: u8, weighted: bool) {
+            let (columns, count) =
+                (usize::from(columns % 50) + 1, usize::from(rows) % (FLOATS + 1));
+            let (query, rows) =
+                (whole_numbers(seed, columns), whole_numbers(!seed, count * columns));
+            let weights: Vec<f32> =
+                (0..columns).map(|j| if weighted { (j % 3) as f32 } else { 1.0 }).collect();
+            let mut expected = [f32::INFINITY; FLOATS];
+            for (sum, row) in expected.iter_mut().zip(rows.chunks(columns)) {
+                *sum = (0..columns).map(|j| weights[j] * (query[j] - row[j]).powi(2)).sum();
+            }
+            let kernel = Distances(&query, weighted.then_some(&weights), &rows);
+            for backend in Backend::supported() {
+                assert_eq!(backend.run(kernel), expected);
+            }
+        }
+        check(property as fn(_, _, _, _));
+    }
+}
