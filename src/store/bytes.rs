@@ -72,8 +72,8 @@ impl Bytes {
     }
 }
 
-/// At least `len` bytes of zeroed, page-aligned memory, on huge pages where the system offers them: a search touches a few
-/// bytes in many places, and would otherwise wait on the page tables for each.
+/// At least `len` bytes of zeroed, page-aligned memory, on huge pages where the system offers them: a
+/// search touches a few bytes in many places, and would otherwise wait on the page tables for each.
 pub fn allocate(len: usize) -> Result<MmapMut> {
     // Linux aligns a mapping to huge pages only if it is a whole number of them.
     const HUGE_PAGE: usize = 2 << 20;

@@ -113,6 +113,9 @@ fn foreign_codes_are_refused() {
     assert_fails(pq.decode(codes.view()), "row 1");
     assert_fails(pq.distance_table(&[0.0; 4]).unwrap().distances(codes.view()), "row 1");
     assert_fails(pq.symmetric_table(&[9, 0]), "not one of this quantizer's");
+    let mut many = Array2::zeros((3000, 2));
+    many[[2500, 1]] = 200;
+    assert_fails(pq.distance_table(&[0.0; 4]).unwrap().search(many.view(), 1), "row 2500");
     assert_fails(pq.decode(array![[0]].view()), "expected 2 bytes in a code but found 1");
     let model = IvfPq::builder().lists(2).subspaces(1).train(rows.view()).unwrap();
     assert_fails(model.decode(array![[2, 0]].view()), "row 0");
