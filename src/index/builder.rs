@@ -3,6 +3,7 @@
 use ndarray::{ArrayView1, ArrayView2, s};
 use rayon::prelude::*;
 
+use super::copies::{Copies, drop_copies};
 use super::encoding::{Census, Encoded};
 use super::handle::Settings;
 use super::packing::{Unsorted, code_bytes};
@@ -124,6 +125,9 @@ impl<'a> IndexBuilder<'a> {
             return Err(Error::NoRows);
         }
         self.metric.scale(&mut sample, columns);
+        // Copies are not scanned, so the lists are for the other rows. Fewer by the root is fastest.
+        let share = if self.keep_vectors { drop_copies(&mut sample, columns) } else { 1.0 };
+        let total = (total as f64 * share.sqrt()) as usize;
         self.shape_for(total, columns).train(sample, columns, total, &self.monitor)
     }
 
@@ -162,6 +166,7 @@ impl<'a> IndexBuilder<'a> {
         drop((codes, order));
         let kept = Kept { vectors: packed.vectors.freeze()?, boxes: packed.boxes.freeze()? };
         let kept = self.keep_vectors.then_some(kept);
-        Part::new(quantizer, &lists, packed.codes.freeze()?, packed.ids.freeze()?, kept)
+        let copies = Copies::new(&packed.copies)?;
+        Part::new(quantizer, &lists, packed.codes.freeze()?, packed.ids.freeze()?, kept, copies)
     }
 }

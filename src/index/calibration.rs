@@ -13,14 +13,14 @@ use super::probe::{Aim, Probe};
 use super::query::Scratch;
 use super::reach::{Calibration, DEPTHS, MISSES, Reach, group_unit, list_unit};
 use super::request::Request;
-use super::walk::Walk;
+use super::walk::{Rounding, Walk};
 use crate::cluster::{self, Rng};
 use crate::error::Result;
 use crate::progress::Monitor;
 use crate::quantize::Model;
 use crate::simd::{self, Kernel, Lanes};
 
-/// A part of up to this many rows is searched exactly, which takes no longer.
+/// A part of up to this many rows, not counting copies, is searched exactly, which takes no longer.
 const SMALL: usize = 4096;
 
 /// The queries for each of [`DEPTHS`]. Deep ones cost more, and each says more.
@@ -39,14 +39,22 @@ const EXAMINED: usize = 25;
 const ROUNDING: f32 = 1.0001;
 
 pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box<Calibration>>> {
-    if part.positions() <= SMALL {
+    // Each list's first number among the originals, and then their count.
+    let mut firsts = vec![0];
+    for list in 0..part.lists.len() {
+        firsts.push(firsts[list] + part.originals(list)?.positions().len());
+    }
+    let originals = firsts[part.lists.len()];
+    if originals <= SMALL {
         return Ok(None);
     }
     let rng = |stream: usize| cluster::rng(seed, (2 << 32) + stream as u64);
     let stage = monitor.stage("calibrating", NEAR[0] + FAR[0])?;
     let examine_all = |counts: [usize; DEPTHS.len()], far: bool| {
-        let picks = cluster::sample(&mut rng(far.into()), part.positions(), counts[0]);
-        let examined = picks.into_par_iter().enumerate().map(|(number, position)| {
+        let picks = cluster::sample(&mut rng(far.into()), originals, counts[0]);
+        let examined = picks.into_par_iter().enumerate().map(|(number, pick)| {
+            let list = firsts.partition_point(|&first| first <= pick) - 1;
+            let position = part.lists[list].start as usize + pick - firsts[list];
             let depths = &DEPTHS[..counts.iter().take_while(|&&count| number < count).count()];
             let mut rng = rng(2 + 2 * number + usize::from(far));
             let mut query = stand_in(part, position, &mut rng)?;
@@ -97,7 +105,8 @@ fn stand_in(part: &Part, position: usize, rng: &mut Rng) -> Result<Vec<f32>> {
     Ok(query)
 }
 
-/// The needs of a query's neighbours at each of `depths`, its `own` row left out.
+/// The needs of a query's neighbours at each of `depths`, with its `own` row and the copies of
+/// that left out, since a new sample is seldom in the index.
 fn examine(
     part: &Part,
     query: &[f32],
@@ -109,20 +118,24 @@ fn examine(
     // In many columns a coding error is never aimed straight at the query, and allowing for that
     // would mean measuring every row.
     let aimed = (4.0 / (query.len() as f32).sqrt()).min(1.0);
-    scratch.search(part, Request::plain(query, deepest + 1), Aim::Bounds(aimed))?;
-    let others = scratch.shortlist.finish().filter(|&(_, position)| position as usize != own);
+    let copies = part.originals(part.list_of(own))?.copies(own);
+    scratch.search(part, Request::plain(query, deepest + 1 + copies.len()), Aim::Bounds(aimed))?;
+    let is_other = |position: usize| position != own && !copies.contains(&position);
+    let others = scratch.shortlist.finish().filter(|&(_, position)| is_other(position as usize));
     let neighbours: Vec<(f32, u32)> = others.take(deepest).collect();
     let homes: Vec<usize> =
         neighbours.iter().map(|&(_, position)| part.list_of(position as usize)).collect();
-    let (point, passed) =
+    let (point, passed, rounding) =
         simd::run(Rehearsal { probe: &mut scratch.probe, model, query, homes: &homes });
     let Walk { first_list, first_group, last_probe, .. } = scratch.probe.walk;
 
     let need = |kth: f32, neighbour: usize| {
         let from_query = |other: &[f32]| simd::plain_squared_distance(&point, other);
         let (position, home) = (neighbours[neighbour].1 as usize, homes[neighbour]);
-        let list = from_query(model.tree.centroid(home));
-        let group = from_query(model.tree.centre(model.tree.group_of(home)));
+        // The walk rounds differently, which matters if the query is all but on the centroid.
+        let at_least = |other| (from_query(other).sqrt() - rounding.of(0.0)).max(0.0).powi(2);
+        let list = at_least(model.tree.centroid(home));
+        let group = at_least(model.tree.centre(model.tree.group_of(home)));
         let rank = passed.partition_point(|&other| other * ROUNDING < list);
         let excess = from_query(&part.decoded(position)?).sqrt() - kth.sqrt();
         Ok(Reach {
@@ -167,8 +180,8 @@ fn reach_for(needs: &[Reach], miss: f32, columns: usize) -> Reach {
     }
 }
 
-/// Walks as a search would until it has passed `homes`, and gives the query in the model's basis and
-/// the sorted squared distances of the lists passed.
+/// Walks as a search would until it has passed `homes`, and gives the query in the model's basis, the
+/// sorted squared distances of the lists passed, and the query's rounding.
 struct Rehearsal<'a> {
     probe: &'a mut Probe,
     model: &'a Model,
@@ -177,7 +190,7 @@ struct Rehearsal<'a> {
 }
 
 impl Kernel for Rehearsal<'_> {
-    type Output = (Vec<f32>, Vec<f32>);
+    type Output = (Vec<f32>, Vec<f32>, Rounding);
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Self::Output {
@@ -195,6 +208,7 @@ impl Kernel for Rehearsal<'_> {
             passed.push(stop.distance);
         }
         passed.sort_unstable_by(f32::total_cmp);
-        (point, passed)
+        let rounding = Rounding::new(lanes, &point);
+        (point, passed, rounding)
     }
 }

@@ -1,5 +1,7 @@
 //! Letting promising rows through the filters, and measuring them.
 
+use std::ops::Range;
+
 use super::guesses::Guesses;
 use super::part::Part;
 use super::request::Request;
@@ -93,6 +95,34 @@ impl<'a> Candidates<'a> {
             .map_or(Ok(true), |filter| Ok(filter(self.part.ids.by_position.at(position)?)))
     }
 
+    /// Offers an original at the `squared` distance, and then its `copies`, until k have been allowed.
+    #[inline(always)]
+    pub fn offer_alike(
+        &mut self,
+        squared: f32,
+        original: usize,
+        copies: Range<usize>,
+    ) -> Result<()> {
+        if squared > self.shortlist.bound() {
+            return Ok(());
+        }
+        let mut wanted = self.request.k;
+        for position in std::iter::once(original).chain(copies) {
+            if self.allow(position)? {
+                self.offer(squared, position as u32);
+                if self.guessing {
+                    self.guess(squared);
+                }
+                wanted -= 1;
+                if wanted == 0 {
+                    break;
+                }
+            }
+        }
+        self.shortlist.tighten();
+        Ok(())
+    }
+
     /// Starts loading a kept row, for [`settle`](Self::settle) to measure.
     #[inline(always)]
     pub fn enqueue(&mut self, position: usize) {
@@ -166,16 +196,28 @@ impl<'a> Candidates<'a> {
         }
     }
 
+    /// The squared distance to a row, if vectors are kept.
+    #[inline(always)]
+    pub fn distance<L: Lanes>(&self, lanes: L, position: usize) -> Result<Option<f32>> {
+        let Some(kept) = &self.part.kept else { return Ok(None) };
+        let columns = self.request.query.len();
+        let row = kept.vectors.get(position * columns..(position + 1) * columns)?;
+        Ok(Some(self.request.measure(lanes, row)))
+    }
+
     #[inline(always)]
     fn measure<L: Lanes>(&mut self, lanes: L, position: u32) -> Result<()> {
-        let Some(kept) = &self.part.kept else { return Ok(()) };
-        let columns = self.request.query.len();
-        let start = position as usize * columns;
-        let squared = self.request.measure(lanes, kept.vectors.get(start..start + columns)?);
+        if let Some(squared) = self.distance(lanes, position as usize)? {
+            self.offer(squared, position);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, squared: f32, position: u32) {
         if self.shortlist.offer(squared, position) {
             simd::prefetch(self.part.ids.by_position.address(position as usize), 1);
         }
-        Ok(())
     }
 }
 

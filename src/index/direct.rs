@@ -38,7 +38,7 @@ pub fn search_boxes<L: Lanes>(
     kept: &Kept,
     queue: &mut Queue,
 ) -> Result<()> {
-    let (request, lists) = (found.request, &*found.part.lists);
+    let (request, part) = (found.request, found.part);
     let columns = request.query.len();
     queue.clear();
     for boxes in kept.boxes.all()?.chunks(FLOATS * 2 * columns) {
@@ -50,15 +50,15 @@ pub fn search_boxes<L: Lanes>(
         queue.push(lanes, lanes.load(&gaps), FLOATS);
     }
     while queue.least().is_finite() && queue.least() <= found.shortlist.bound() {
-        let positions = lists[queue.pop(lanes)].positions();
+        let originals = part.originals(queue.pop(lanes))?;
+        let positions = originals.positions();
         let rows = kept.vectors.get(positions.start * columns..positions.end * columns)?;
         for (position, row) in positions.zip(rows.chunks_exact(columns)) {
             let squared = request.measure(lanes, row);
-            if squared <= found.shortlist.bound() && found.allow(position)? {
-                found.shortlist.offer(squared, position as u32);
+            if squared <= found.shortlist.bound() {
+                found.offer_alike(squared, position, originals.copies(position))?;
             }
         }
-        found.shortlist.tighten();
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod builder;
 mod calibration;
 mod candidates;
 mod compaction;
+mod copies;
 mod direct;
 mod encoding;
 mod file;

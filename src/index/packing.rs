@@ -4,6 +4,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
 use super::Metric;
+use super::copies::{arrange, digest};
 use super::part::List;
 use crate::error::Result;
 use crate::input::first_error;
@@ -65,6 +66,8 @@ pub struct Packed {
     pub ids: SlabMut<u64>,
     pub vectors: SlabMut<f32>,
     pub boxes: SlabMut<f32>,
+    /// Each list's [`bounds`](super::copies::Originals::bounds).
+    pub copies: Vec<Vec<u32>>,
 }
 
 /// One list's share of a [`Packed`].
@@ -74,6 +77,7 @@ struct Share<'a> {
     ids: &'a mut [u64],
     vectors: &'a mut [f32],
     bounds: &'a mut [f32],
+    copies: &'a mut Vec<u32>,
 }
 
 impl Unsorted<'_> {
@@ -85,10 +89,11 @@ impl Unsorted<'_> {
             ids: SlabMut::zeroed(order.len())?,
             vectors: SlabMut::zeroed(order.len() * columns)?,
             boxes: SlabMut::zeroed(lists.len() * 2 * columns)?,
+            copies: vec![Vec::new(); lists.len()],
         };
         let (mut codes, mut ids) = (&mut *packed.codes, &mut *packed.ids);
         let (mut vectors, mut boxes) = (&mut *packed.vectors, &mut *packed.boxes);
-        let share = |list: &List| {
+        let share = |(list, copies): (&List, _)| {
             let len = list.len as usize;
             Some(Share {
                 rows: order.split_off(..len)?,
@@ -96,10 +101,11 @@ impl Unsorted<'_> {
                 ids: ids.split_off_mut(..len)?,
                 vectors: vectors.split_off_mut(..len * columns)?,
                 bounds: boxes.split_off_mut(..2 * columns)?,
+                copies,
             })
         };
-        let mut shares: Vec<_> =
-            lists.iter().map(share).collect::<Option<_>>().expect("the lists hold the rows");
+        let shares = lists.iter().zip(&mut packed.copies).map(share);
+        let mut shares: Vec<_> = shares.collect::<Option<_>>().expect("the lists hold the rows");
         first_error(shares.par_chunks_mut(8).map(|shares| {
             shares.iter_mut().for_each(|share| self.fill(share));
             stage.advance(shares.iter().map(|share| share.rows.len()).sum())
@@ -107,13 +113,30 @@ impl Unsorted<'_> {
         Ok(packed)
     }
 
+    /// Fills a share, and again in another order if that shows it to have many copies.
     fn fill(&self, share: &mut Share) {
+        let (rows, columns) = (share.rows, self.vectors.ncols());
+        self.fill_from(rows, share);
+        let vectors: &[u32] = bytemuck::cast_slice(share.vectors);
+        let vector = |row: usize| &vectors[row * columns..][..columns];
+        let code = |row: usize| self.codes.row(rows[row] as usize);
+        let digest = |row| match columns {
+            0 => digest(code(row).into_iter().map(|&byte| byte.into())),
+            _ => digest(vector(row).iter().copied()),
+        };
+        if let Some((order, bounds)) = arrange(share.ids, digest, |row| (vector(row), code(row))) {
+            self.fill_from(&Vec::from_iter(order.into_iter().map(|row| rows[row])), share);
+            *share.copies = bounds;
+        }
+    }
+
+    fn fill_from(&self, rows: &[u32], share: &mut Share) {
         let (bytes, columns) = (self.codes.ncols(), self.vectors.ncols());
-        for (id, &row) in share.ids.iter_mut().zip(share.rows) {
+        for (id, &row) in share.ids.iter_mut().zip(rows) {
             *id = self.ids.map_or(row.into(), |ids| ids[row as usize]);
             simd::prefetch(self.codes.row(row as usize).as_ptr(), bytes);
         }
-        for (rows, block) in share.rows.chunks(BYTES).zip(share.codes.chunks_mut(BYTES * bytes)) {
+        for (rows, block) in rows.chunks(BYTES).zip(share.codes.chunks_mut(BYTES * bytes)) {
             for (lane, &row) in rows.iter().enumerate() {
                 let code = self.codes.row(row as usize);
                 block
@@ -130,13 +153,13 @@ impl Unsorted<'_> {
         low.fill(f32::MAX);
         high.fill(f32::MIN);
         for (i, vector) in share.vectors.chunks_mut(columns).enumerate() {
-            if let Some(&ahead) = share.rows.get(i + 12) {
+            if let Some(&ahead) = rows.get(i + 12) {
                 simd::prefetch(
                     self.vectors.row(ahead as usize).as_ptr().cast(),
                     4 * columns.min(64),
                 );
             }
-            self.vectors.row(share.rows[i] as usize).assign_to(&mut *vector);
+            self.vectors.row(rows[i] as usize).assign_to(&mut *vector);
             self.metric.scale(vector, columns);
             for ((low, high), &value) in low.iter_mut().zip(&mut *high).zip(&*vector) {
                 *low = if value < *low { value } else { *low };

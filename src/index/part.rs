@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::copies::{Copies, Originals};
 use super::lookup::Ids;
 use super::packing::{code_bytes, unpack_nibbles};
 use crate::bits::Bits;
@@ -28,6 +29,7 @@ pub struct Part {
     pub codes: Slab<u8>,
     pub ids: Ids,
     pub kept: Option<Kept>,
+    pub copies: Option<Copies>,
     /// Clones share it until one changes.
     pub removed: Arc<Bits>,
 }
@@ -68,6 +70,7 @@ impl Part {
         codes: Slab<u8>,
         ids: Slab<u64>,
         kept: Option<Kept>,
+        copies: Option<Copies>,
     ) -> Result<Self> {
         let tree = &quantizer.0.tree;
         let extent = |group, list: usize| {
@@ -78,7 +81,7 @@ impl Part {
             |group| tree.lists_of(group).map(|list| extent(group, list)).fold(0.0, f32::max);
         let extents = (0..tree.groups()).map(of_group).collect();
         let (lists, ids) = (Array::new(lists)?, Ids::new(ids)?);
-        Ok(Self { quantizer, lists, extents, codes, ids, kept, removed: Arc::default() })
+        Ok(Self { quantizer, lists, extents, codes, ids, kept, copies, removed: Arc::default() })
     }
 
     #[inline]
@@ -115,6 +118,12 @@ impl Part {
 
     pub fn list_of(&self, position: usize) -> usize {
         self.lists.partition_point(|list| list.start as usize <= position) - 1
+    }
+
+    #[inline]
+    pub fn originals(&self, list: usize) -> Result<Originals<'_>> {
+        let bounds = self.copies.as_ref().map_or(Ok(&[][..]), |copies| copies.bounds(list))?;
+        Ok(Originals { list: &self.lists[list], bounds })
     }
 
     /// Writes the bytes of a row's code, as stored.
@@ -210,7 +219,9 @@ impl Part {
     pub fn prefetch_codes(&self, list: usize) {
         const MOST: usize = 32 << 10;
         let (List { start, len, .. }, bytes) = (self.lists[list], self.code_bytes());
-        simd::prefetch(self.codes.address(start as usize * bytes), MOST.min(len as usize * bytes));
+        let originals = self.copies.as_ref().and_then(|copies| copies.originals(list));
+        let rows = originals.map_or(len as usize, |rows| rows.next_multiple_of(BYTES));
+        simd::prefetch(self.codes.address(start as usize * bytes), MOST.min(rows * bytes));
     }
 
     pub fn write<'a>(&'a self, writer: &mut Writer<'a>) -> Result<()> {
@@ -225,7 +236,7 @@ impl Part {
             writer.array("boxes", kept.boxes.all()?);
             writer.array("vectors", kept.vectors.all()?);
         }
-        Ok(())
+        self.copies.as_ref().map_or(Ok(()), |copies| copies.write(writer))
     }
 
     pub fn read(reader: &Reader, keeps_vectors: bool) -> Result<Self> {
@@ -236,9 +247,11 @@ impl Part {
         let kept = || {
             Ok::<_, Error>(Kept { vectors: reader.slab("vectors")?, boxes: reader.slab("boxes")? })
         };
+        let lists = reader.array("lists")?;
         let part = Self {
             quantizer: IvfPq::read(reader)?,
-            lists: reader.array("lists")?,
+            copies: Copies::read(reader, &lists)?,
+            lists,
             extents: reader.floats("extents")?,
             codes: reader.slab("codes")?,
             ids,

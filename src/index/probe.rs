@@ -8,7 +8,7 @@ use super::tables::Tables;
 use super::walk::{Rounding, Stop, Walk};
 use crate::error::Result;
 use crate::quantize::Model;
-use crate::simd::{self, BYTES, Lanes};
+use crate::simd::{self, Lanes};
 
 /// How sure a search must be of its hits.
 #[derive(Clone, Copy)]
@@ -137,8 +137,7 @@ impl Probe {
         list: &List,
         margin: f32,
     ) -> Result<()> {
-        let (model, bytes) = (found.part.model(), found.part.code_bytes());
-        let number = stop.list as usize;
+        let (part, model, number) = (found.part, found.part.model(), stop.list as usize);
         for ((residual, value), centroid) in
             self.residual.iter_mut().zip(&self.point).zip(model.tree.centroid(number))
         {
@@ -150,17 +149,16 @@ impl Probe {
         }
 
         let ceiling = |found: &Candidates| (found.bound().sqrt() + margin).powi(2) * 1.0001;
-        let positions = list.positions();
-        for first in positions.clone().step_by(SPAN) {
-            let rows = (positions.end - first).min(SPAN);
-            let codes = found.part.codes.get(first * bytes..(first + rows) * bytes + BYTES)?;
-            let mut span = Span::new(first, rows, codes);
+        let originals = part.originals(number)?;
+        for first in originals.positions().step_by(SPAN) {
+            let mut span = Span::new(part, originals, first)?;
 
             // Until there are k rows there is no ceiling, so start with the likeliest few.
             if found.bound().is_infinite() {
                 span.estimate(lanes, &mut self.tables, stop.distance + list.radius * list.radius);
                 while found.bound().is_infinite() && span.any_left() {
-                    let limit = span.limit_for(lanes, found.lacking() + found.refused);
+                    let limit = span
+                        .limit_for(lanes, originals.enough_for(found.lacking() + found.refused));
                     span.offer(lanes, found, &self.tables, limit, margin)?;
                     found.settle(lanes)?;
                 }

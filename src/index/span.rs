@@ -1,6 +1,8 @@
 //! Choosing rows by their estimates.
 
 use super::candidates::Candidates;
+use super::copies::Originals;
+use super::part::Part;
 use super::tables::Tables;
 use crate::error::Result;
 use crate::simd::{BYTES, Bytes, Lanes};
@@ -8,9 +10,11 @@ use crate::simd::{BYTES, Bytes, Lanes};
 /// Rows that are estimated at once. A longer list takes several spans.
 pub const SPAN: usize = 16 * BYTES;
 
-/// Up to [`SPAN`] rows of a list, and their estimates.
+/// Up to [`SPAN`] originals of a list, and their estimates.
 pub struct Span<'a> {
+    originals: Originals<'a>,
     first: usize,
+    /// The rows in their blocks, the last of which may end with copies.
     rows: usize,
     codes: &'a [u8],
     estimates: [[u8; BYTES]; SPAN / BYTES],
@@ -19,11 +23,15 @@ pub struct Span<'a> {
 }
 
 impl<'a> Span<'a> {
+    /// Those from the position `first`.
     #[inline(always)]
-    pub fn new(first: usize, rows: usize, codes: &'a [u8]) -> Self {
+    pub fn new(part: &'a Part, originals: Originals<'a>, first: usize) -> Result<Self> {
+        let (count, bytes) = ((originals.positions().end - first).min(SPAN), part.code_bytes());
+        let rows = count.next_multiple_of(BYTES).min(originals.list.positions().end - first);
+        let codes = part.codes.get(first * bytes..(first + rows) * bytes + BYTES)?;
         let mut left = [u64::MAX; SPAN / BYTES];
-        left[(rows - 1) / BYTES] >>= rows.wrapping_neg() % BYTES;
-        Self { first, rows, codes, estimates: [[0; BYTES]; SPAN / BYTES], left }
+        left[(count - 1) / BYTES] >>= count.wrapping_neg() % BYTES;
+        Ok(Self { originals, first, rows, codes, estimates: [[0; BYTES]; SPAN / BYTES], left })
     }
 
     #[inline(always)]
@@ -81,6 +89,15 @@ impl<'a> Span<'a> {
                 let (start, lane) = (block * BYTES, chosen.trailing_zeros() as usize);
                 chosen &= chosen - 1;
                 let position = self.first + start + lane;
+                let copies = self.originals.copies(position);
+                if !copies.is_empty() {
+                    let squared = match found.distance(lanes, position)? {
+                        Some(squared) => squared,
+                        None => self.distance(tables, start, lane),
+                    };
+                    found.offer_alike(squared, position, copies)?;
+                    continue;
+                }
                 if !found.allow(position)? {
                     continue;
                 }
@@ -93,14 +110,17 @@ impl<'a> Span<'a> {
                 } else if found.part.kept.is_some() {
                     found.put_off(position, tables.least(estimate) - margin);
                 } else {
-                    let code = &self.codes[start * found.part.code_bytes() + lane..];
-                    found.shortlist.offer(
-                        tables.distance(code, BYTES.min(self.rows - start)),
-                        position as u32,
-                    );
+                    found.shortlist.offer(self.distance(tables, start, lane), position as u32);
                 }
             }
         }
         Ok(())
+    }
+
+    /// The squared distance to the code in one `lane` of the block that starts at row `start`.
+    #[inline(always)]
+    fn distance(&self, tables: &Tables, start: usize, lane: usize) -> f32 {
+        let code = &self.codes[start * tables.code_bytes + lane..];
+        tables.distance(code, BYTES.min(self.rows - start))
     }
 }

@@ -6,6 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use ndarray::s;
 
 use super::Metric;
+use super::copies::Copies;
 use super::encoding::{Census, Encoded};
 use super::packing::{Unsorted, code_bytes};
 use super::part::{Kept, List, Part};
@@ -84,7 +85,7 @@ impl<'a> Spill<'a> {
         let stage = monitor.stage("sorting", lists.iter().map(|list| list.len as usize).sum())?;
         let (mut codes, mut ids) = (Spool::new(beside)?, Spool::new(beside)?);
         let (mut vectors, mut boxes) = (Spool::new(beside)?, Spool::new(beside)?);
-        let (mut number, mut piece) = (0, Vec::new());
+        let (mut number, mut piece, mut copies) = (0, Vec::new(), Vec::new());
         for (bucket, lists) in self.buckets.into_iter().zip(lists.chunks(lists_per_bucket)) {
             let (bucket, first) = (bucket.finish()?, number);
             let spooled = bucket.all()?;
@@ -109,12 +110,20 @@ impl<'a> Spill<'a> {
                 ids.extend(&packed.ids)?;
                 vectors.extend(&packed.vectors)?;
                 boxes.extend(&packed.boxes)?;
+                copies.extend(packed.copies);
             }
         }
         codes.extend(&[0; BYTES])?;
         let kept = Kept { vectors: vectors.finish()?, boxes: boxes.finish()? };
         let kept = (record.columns > 0).then_some(kept);
-        Part::new(self.quantizer, &lists, codes.finish()?, ids.finish()?, kept)
+        Part::new(
+            self.quantizer,
+            &lists,
+            codes.finish()?,
+            ids.finish()?,
+            kept,
+            Copies::new(&copies)?,
+        )
     }
 }
 
