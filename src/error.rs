@@ -106,7 +106,7 @@ pub enum Error {
     #[error("layer {layer} {reason}")]
     Alignment { layer: String, reason: String },
 
-    /// Cleaning would drop over half the rows.
+    /// Cleaning would drop more rows than the recipe's `max_loss` allows.
     #[error("only {kept} of {rows} rows are usable, mostly because of {}; leave out or fill those columns", columns.join(", "))]
     RowsLost { rows: u64, kept: u64, columns: Vec<String> },
 

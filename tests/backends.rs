@@ -22,12 +22,15 @@ fn on_each_backend(mut test: impl FnMut()) {
 
 const ROTATIONS: [Rotation; 3] = [Rotation::None, Rotation::Pca, Rotation::Opq];
 
-/// An index of a shape drawn from `seed`, over whole numbers.
+/// An index of a shape drawn from `seed`, over whole numbers that may be mostly copies.
 fn any_index(seed: u64, keep_vectors: bool) -> (Array2<f32>, Index) {
     use rand::RngExt;
     let mut rng = rng(seed);
     let columns = [1, 2, 7, 16, 17, 35, 80][rng.random_range(0..7)];
-    let rows = whole_numbers(seed, rng.random_range(1..1500), columns);
+    let mut rows = whole_numbers(seed, rng.random_range(1..1500), columns);
+    if rng.random_ratio(1, 3) {
+        rows = copies(seed, 3000, &rows);
+    }
     let builder = Index::builder()
         .seed(seed)
         .lists([1, 3, 20, 100][rng.random_range(0..4)])

@@ -5,7 +5,6 @@
 //! then read from those numbers, with no trial searches.
 
 use bytemuck::Zeroable;
-use rand::RngExt;
 use rayon::prelude::*;
 
 use super::part::Part;
@@ -13,8 +12,9 @@ use super::probe::{Aim, Probe};
 use super::query::Scratch;
 use super::reach::{Calibration, DEPTHS, MISSES, Reach, group_unit, list_unit};
 use super::request::Request;
+use super::stand_ins::StandIn;
 use super::walk::{Rounding, Walk};
-use crate::cluster::{self, Rng};
+use crate::cluster;
 use crate::error::Result;
 use crate::progress::Monitor;
 use crate::quantize::Model;
@@ -35,38 +35,28 @@ const FAR_ALLOWANCE: f32 = 0.01;
 /// The neighbours of a query that are examined for each depth, evenly spread.
 const EXAMINED: usize = 25;
 
+/// The most rows that a search looks past in a clump. A larger one has lists of its own.
+const CLUMP: usize = 400;
+
 /// Sums of the same squares in different orders agree to within this factor.
 const ROUNDING: f32 = 1.0001;
 
 pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box<Calibration>>> {
-    // Each list's first number among the originals, and then their count.
-    let mut firsts = vec![0];
-    for list in 0..part.lists.len() {
-        firsts.push(firsts[list] + part.originals(list)?.positions().len());
-    }
-    let originals = firsts[part.lists.len()];
-    if originals <= SMALL {
+    if (0..part.lists.len()).map(|list| part.scanned(list)).sum::<usize>() <= SMALL {
         return Ok(None);
     }
-    let rng = |stream: usize| cluster::rng(seed, (2 << 32) + stream as u64);
+    let rng = |stream: u64| cluster::rng(seed, (2 << 32) + stream);
     let stage = monitor.stage("calibrating", NEAR[0] + FAR[0])?;
-    let examine_all = |counts: [usize; DEPTHS.len()], far: bool| {
-        let picks = cluster::sample(&mut rng(far.into()), originals, counts[0]);
-        let examined = picks.into_par_iter().enumerate().map(|(number, pick)| {
-            let list = firsts.partition_point(|&first| first <= pick) - 1;
-            let position = part.lists[list].start as usize + pick - firsts[list];
+    let examine_all = |stand_ins: Vec<StandIn>, counts: [usize; DEPTHS.len()]| {
+        let examined = stand_ins.into_par_iter().enumerate().map(|(number, stand_in)| {
             let depths = &DEPTHS[..counts.iter().take_while(|&&count| number < count).count()];
-            let mut rng = rng(2 + 2 * number + usize::from(far));
-            let mut query = stand_in(part, position, &mut rng)?;
-            if far {
-                displace(part, position, &mut query, &mut rng)?;
-            }
-            let needs = Scratch::with(|scratch| examine(part, &query, position, depths, scratch));
+            let needs = Scratch::with(|scratch| examine(part, &stand_in, depths, scratch));
             stage.advance(1).and(needs)
         });
         examined.collect::<Result<Vec<_>>>()
     };
-    let (near, far) = (examine_all(NEAR, false)?, examine_all(FAR, true)?);
+    let near = examine_all(StandIn::near(part, NEAR[0], &mut rng(0))?, NEAR)?;
+    let far = examine_all(StandIn::far(part, FAR[0], &mut rng(1))?, FAR)?;
 
     let mut calibration = Calibration::zeroed();
     calibration.0.par_iter_mut().enumerate().for_each(|(level, reaches)| {
@@ -79,50 +69,41 @@ pub fn calibrate(part: &Part, seed: u64, monitor: &Monitor) -> Result<Option<Box
     Ok(Some(Box::new(calibration)))
 }
 
-/// Moves a query half to four times its list's radius away from the rows. The direction is that between
-/// two rows with its signs shuffled, so it has the scales of the columns but not their correlations.
-fn displace(part: &Part, position: usize, query: &mut [f32], rng: &mut Rng) -> Result<()> {
-    let other = rng.random_range(0..part.positions());
-    let other = part.vectors(other..other + 1)?;
-    let step: Vec<f32> =
-        other.iter().zip(&*query).map(|(a, b)| if rng.random() { a - b } else { b - a }).collect();
-    let length = step.iter().map(|value| value * value).sum::<f32>().sqrt();
-    let distance =
-        part.lists[part.list_of(position)].radius * rng.random_range(-1.0..2.0_f32).exp2();
-    let share = (distance / length).min(1.0);
-    query.iter_mut().zip(step).for_each(|(value, step)| *value += share * step);
-    Ok(())
-}
-
-/// A query like the row at `position`. A decoded row lies suspiciously close to the centroids, so it
-/// gets back as much error as coding took away.
-fn stand_in(part: &Part, position: usize, rng: &mut Rng) -> Result<Vec<f32>> {
-    let mut query = part.vectors(position..position + 1)?.into_owned();
-    if part.kept.is_none() {
-        let each = part.lists[part.list_of(position)].error / (query.len() as f32).sqrt();
-        query.iter_mut().for_each(|value| *value += if rng.random() { each } else { -each });
+/// The `count` nearest rows that `stand_in` sees, as squared distances and positions.
+fn neighbours(
+    part: &Part,
+    stand_in: &StandIn,
+    count: usize,
+    scratch: &mut Scratch,
+) -> Result<Vec<(f32, u32)>> {
+    // In many columns a coding error is never aimed straight at the query, and allowing for that
+    // would mean measuring every row.
+    let aimed = (4.0 / (part.columns() as f32).sqrt()).min(1.0);
+    let mut seen = Vec::new();
+    for unseen in [1, CLUMP] {
+        let request = Request::plain(&stand_in.query, count + unseen + stand_in.copies.len());
+        scratch.search(part, request, Aim::Bounds(aimed))?;
+        let found = scratch.shortlist.finish();
+        seen = found
+            .filter(|&(squared, at)| stand_in.sees(squared, at as usize))
+            .take(count)
+            .collect();
+        if seen.len() == count {
+            break;
+        }
     }
-    Ok(query)
+    Ok(seen)
 }
 
-/// The needs of a query's neighbours at each of `depths`, with its `own` row and the copies of
-/// that left out, since a new sample is seldom in the index.
+/// The needs of a query's neighbours at each of `depths`.
 fn examine(
     part: &Part,
-    query: &[f32],
-    own: usize,
+    stand_in: &StandIn,
     depths: &[usize],
     scratch: &mut Scratch,
 ) -> Result<Vec<Vec<Reach>>> {
-    let (model, deepest) = (part.model(), depths[depths.len() - 1]);
-    // In many columns a coding error is never aimed straight at the query, and allowing for that
-    // would mean measuring every row.
-    let aimed = (4.0 / (query.len() as f32).sqrt()).min(1.0);
-    let copies = part.originals(part.list_of(own))?.copies(own);
-    scratch.search(part, Request::plain(query, deepest + 1 + copies.len()), Aim::Bounds(aimed))?;
-    let is_other = |position: usize| position != own && !copies.contains(&position);
-    let others = scratch.shortlist.finish().filter(|&(_, position)| is_other(position as usize));
-    let neighbours: Vec<(f32, u32)> = others.take(deepest).collect();
+    let (model, query) = (part.model(), &stand_in.query);
+    let neighbours = neighbours(part, stand_in, depths[depths.len() - 1], scratch)?;
     let homes: Vec<usize> =
         neighbours.iter().map(|&(_, position)| part.list_of(position as usize)).collect();
     let (point, passed, rounding) =

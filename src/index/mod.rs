@@ -26,6 +26,7 @@ mod scan;
 mod search;
 mod span;
 mod spill;
+mod stand_ins;
 mod streaming;
 mod subset;
 mod tables;

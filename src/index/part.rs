@@ -120,6 +120,13 @@ impl Part {
         self.lists.partition_point(|list| list.start as usize <= position) - 1
     }
 
+    /// How many of a list's rows are originals.
+    #[inline]
+    pub fn scanned(&self, list: usize) -> usize {
+        let originals = self.copies.as_ref().and_then(|copies| copies.originals(list));
+        originals.unwrap_or(self.lists[list].len as usize)
+    }
+
     #[inline]
     pub fn originals(&self, list: usize) -> Result<Originals<'_>> {
         let bounds = self.copies.as_ref().map_or(Ok(&[][..]), |copies| copies.bounds(list))?;
@@ -219,8 +226,7 @@ impl Part {
     pub fn prefetch_codes(&self, list: usize) {
         const MOST: usize = 32 << 10;
         let (List { start, len, .. }, bytes) = (self.lists[list], self.code_bytes());
-        let originals = self.copies.as_ref().and_then(|copies| copies.originals(list));
-        let rows = originals.map_or(len as usize, |rows| rows.next_multiple_of(BYTES));
+        let rows = self.scanned(list).next_multiple_of(BYTES).min(len as usize);
         simd::prefetch(self.codes.address(start as usize * bytes), MOST.min(rows * bytes));
     }
 

@@ -28,6 +28,17 @@ fn a_patch_that_is_like_only_itself_is_novel() {
 }
 
 #[test]
+fn a_sample_near_the_values_of_a_map_of_few_soils_is_not_novel() {
+    let globe = globe();
+    let steps = soil_pq::ndarray::array![10.0, 2.0, 1.0];
+    let values = (&globe.values() / &steps).ceil() * &steps;
+    let atlas =
+        Atlas::builder().build(&Cube::new(globe.grid().clone(), NAMES, values).unwrap()).unwrap();
+    let novel = |values: [f32; 3]| atlas.analogs(1).run(Query::Values(&values)).unwrap().novel;
+    assert!(!novel([31.0, 2.1, 7.1]) && novel([95.0, 400.0, 3.0]));
+}
+
+#[test]
 fn the_cut_off_and_the_mean_are_near_those_of_all_rows() {
     let all: Vec<u64> = GLOBE.rows().unwrap().step_by(3).collect();
     let surroundings = 3.0 * 8f64.sqrt() * 111.195;

@@ -59,6 +59,14 @@ fn an_index_with_rows_added_and_removed() {
 }
 
 #[test]
+fn an_index_of_copies() {
+    let rows = rows(300) % 2.0;
+    let path = frozen("copies", |path| Index::builder().lists(2).build(rows.view())?.save(path));
+    let index = Index::load(path).unwrap();
+    assert_eq!(index.search(50).run(&[0.75; 3]).unwrap(), brute_force(&rows, &[0.75; 3], 50));
+}
+
+#[test]
 fn an_index_of_8_bit_codes_alone() {
     let rows = rows(90);
     let builder = Index::builder().keep_vectors(false).lists(2).centroids(90);

@@ -1,6 +1,7 @@
 //! The index and the quantizers, as a user of the crate meets them.
 
 mod bad_input;
+mod copies;
 mod damage;
 mod foreign;
 mod quantizers;

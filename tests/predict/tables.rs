@@ -72,6 +72,17 @@ fn learned_weights_find_the_signal_and_confidence_sorts_the_answers() {
 }
 
 #[test]
+fn rows_that_mostly_repeat_do_not_make_every_other_one_novel() {
+    let values = Array2::from_shape_fn((1500, 2), |(row, column)| (row % [9, 11][column]) as f32);
+    let class = |row: usize| if row % 9 + row % 11 > 9 { "wet" } else { "dry" };
+    let target = Target::classes((0..1500).map(class)).unwrap();
+    let table = Table::new(["depth", "mottling"], values).unwrap();
+    let (predictor, _) = Predictor::builder().train(&table, &target).unwrap();
+    let class = |sample: [f32; 2]| predictor.predict().sample(&sample).unwrap().class;
+    assert_eq!([class([7.2, 8.1]), class([500.0, 900.0])], [Some("wet"), None]);
+}
+
+#[test]
 fn test_labels_have_no_say_in_the_settings() {
     let (table, _) = noisy(3);
     for balance in [None, Some(Balance::Smote)] {

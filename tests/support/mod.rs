@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use soil_pq::Hit;
-use soil_pq::ndarray::{Array2, ArrayView2, s};
+use soil_pq::ndarray::{Array2, ArrayView2, Axis, s};
 
 /// Checks a property on the same `cases` every time.
 pub fn check(cases: u64, property: impl Testable) {
@@ -47,6 +47,13 @@ pub fn with_queries(
 pub fn whole_numbers(seed: u64, rows: usize, columns: usize) -> Array2<f32> {
     let mut rng = rng(seed);
     Array2::from_shape_simple_fn((rows, columns), || rng.random_range(-6..=6) as f32)
+}
+
+/// `rows` drawn from `kinds`, the first far more often than the last, as in a map made from polygons.
+pub fn copies(seed: u64, rows: usize, kinds: &Array2<f32>) -> Array2<f32> {
+    let mut rng = rng(seed);
+    let kind = |_| (rng.random::<f32>().powi(4) * kinds.nrows() as f32) as usize;
+    kinds.select(Axis(0), &Vec::from_iter((0..rows).map(kind)))
 }
 
 /// Every row, nearest first and ties by id.

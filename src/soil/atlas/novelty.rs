@@ -20,8 +20,8 @@ const SAMPLES: usize = 1024;
 pub struct Novelty {
     /// The radius of a row's close surroundings, in km. Soil there is alike for no better reason.
     surroundings: f64,
-    /// Each sampled row's squared differences, column by column: from its best analog outside its
-    /// surroundings, and from another sampled row.
+    /// Each sampled row's squared differences, column by column: from the nearest row outside its
+    /// surroundings that differs at all, and from another sampled row.
     near: Array<f32>,
     apart: Array<f32>,
     whole: Yardstick,
@@ -54,10 +54,10 @@ impl Yardstick {
 impl Novelty {
     /// Samples `index`, whose ids are the rows of `layout`.
     pub fn fit(index: &Index, layout: Layout<'_>, seed: u64) -> Result<Self> {
-        let (rows, surroundings) = (sample_ids(index, seed)?, surroundings(layout, seed));
-        let vectors = rows.iter().map(|&row| index.vector(row)).collect::<Result<Vec<_>>>()?;
+        let ((rows, vectors), surroundings) =
+            (sample_rows(index, seed)?, surroundings(layout, seed));
         let best = |(&row, vector): (&u64, &Vec<f32>)| {
-            let hit = Home::new(layout, row, surroundings).best_analog(index, vector, false)?;
+            let hit = Home::new(layout, row, surroundings).best_unlike(index, vector)?;
             Ok(squares(vector, &index.vector(hit.map_or(row, |hit| hit.id))?).collect())
         };
         let near: Vec<Vec<f32>> = rows.par_iter().zip(&vectors).map(best).collect::<Result<_>>()?;
@@ -144,10 +144,24 @@ impl<'a> Home<'a> {
             found => Ok(found),
         }
     }
+
+    /// The same, but for rows equal to `vector`. In a map made from polygons nearly every cell has
+    /// those, and a cut-off of zero would call every new sample novel.
+    fn best_unlike(&self, index: &Index, vector: &[f32]) -> Result<Option<Hit>> {
+        let best = self.best_analog(index, vector, false)?;
+        if best.is_none_or(|best| best.distance > 0.0) {
+            return Ok(best);
+        }
+        let differs = |row| index.vector(row).is_ok_and(|other| other != vector);
+        Ok(index.search(1).filter(|row| differs(row) && self.is_elsewhere(row)).run(vector)?.pop())
+    }
 }
 
-/// The upper quartile plus 1.5 interquartile ranges of `values`, of which there must be some.
+/// The upper quartile plus 1.5 interquartile ranges of `values`, or 0 if there are none.
 pub fn upper_fence(values: &mut [f32]) -> f32 {
+    if values.is_empty() {
+        return 0.0;
+    }
     let [lower, upper] = [1, 3].map(|quarter| {
         *values.select_nth_unstable_by(values.len() * quarter / 4, f32::total_cmp).1
     });
@@ -158,21 +172,24 @@ fn squares(a: &[f32], b: &[f32]) -> impl Iterator<Item = f32> {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b))
 }
 
-/// Ids spread evenly over the index's lists, in random order.
-fn sample_ids(index: &Index, seed: u64) -> Result<Vec<u64>> {
-    let (mut rng, mut ids, mut seen) = (rng(seed, 0), Vec::new(), 0);
+/// The ids and values of rows, with few copies, spread evenly over the index's lists, in random order.
+fn sample_rows(index: &Index, seed: u64) -> Result<(Vec<u64>, Vec<Vec<f32>>)> {
+    let (mut rng, mut rows, mut seen) = (rng(seed, 0), Vec::new(), 0);
     let step = index.len().div_ceil(SAMPLES);
     let mut next = rng.random_range(0..step);
     index.read(&mut |chunk| {
         while next < seen + chunk.rows.nrows() {
-            ids.push(chunk.ids.map_or(next as u64, |ids| ids[next - seen]));
+            let id = chunk.ids.map_or(next as u64, |ids| ids[next - seen]);
+            rows.push((id, chunk.rows.row(next - seen).to_vec()));
             next += step;
         }
         seen += chunk.rows.nrows();
         Ok(())
     })?;
-    ids.shuffle(&mut rng);
-    Ok(ids)
+    // An index keeps copies together.
+    rows.dedup_by(|a, b| a.1 == b.1);
+    rows.shuffle(&mut rng);
+    Ok(rows.into_iter().unzip())
 }
 
 /// The radius of a row's close surroundings in km: three diagonals of a cell, or the distance

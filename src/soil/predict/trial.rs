@@ -75,9 +75,11 @@ impl Tryout<'_> {
         let case =
             |truth, voters: Vec<Voter>| Case { truth, verdict: rule.verdict(&voters, self.scope) };
         let cases = self.poll((points, voters), (&self.split.folds, TEST), 1, rule.k, case)?;
-        let novel = upper_fence(
-            &mut polls.iter().map(|(_, voters)| voters[0].distance).collect::<Vec<_>>(),
-        );
+        // Where most rows have exact copies, counting those would leave any other row blank.
+        let unlike =
+            |voters: &[Voter]| voters.iter().map(|voter| voter.distance).find(|&far| far > 0.0);
+        let novel =
+            upper_fence(&mut Vec::from_iter(polls.iter().filter_map(|poll| unlike(&poll.1))));
         Ok(Outcome { rule, novel, cases })
     }
 
