@@ -15,18 +15,30 @@ use crate::store::Slab;
 /// Rows that are blanked at once, and then filled in while they are in the first-level cache.
 const BLANKED: usize = 1024;
 
+/// How many rows with data pass while one loads from memory.
+const AHEAD: usize = 192;
+
+/// A row with data, as its turn comes.
+pub struct Turn {
+    pub row: usize,
+    /// Where it is in the index.
+    pub position: usize,
+    /// The position of a row that comes soon, to prefetch.
+    pub later: usize,
+}
+
 impl Atlas {
     /// Fills `out` with `width` values for each row from the `first`, which are NaN if it has no data.
     ///
-    /// `put` gets each row with data, its position in the index and its values. `before` rows with
-    /// data precede the first, and the count after the last is returned.
+    /// `put` writes the values of each row with data. `before` such rows precede the first, and the
+    /// count after the last is returned.
     pub(super) fn spread(
         &self,
         (first, mut before): (usize, usize),
         out: &mut [f32],
         width: impl Dim,
         rows_per_task: usize,
-        put: impl Fn(usize, usize, &mut [f32]) -> Result<()> + Copy + Sync,
+        put: impl Fn(Turn, &mut [f32]) -> Result<()> + Copy + Sync,
     ) -> Result<usize> {
         let (_, positions) = self.stored()?;
         let mut tasks = Vec::new();
@@ -84,7 +96,7 @@ struct Spread<'a, W, F> {
     put: F,
 }
 
-impl<W: Dim, F: Fn(usize, usize, &mut [f32]) -> Result<()>> Kernel for Spread<'_, W, F> {
+impl<W: Dim, F: Fn(Turn, &mut [f32]) -> Result<()>> Kernel for Spread<'_, W, F> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -95,9 +107,11 @@ impl<W: Dim, F: Fn(usize, usize, &mut [f32]) -> Result<()>> Kernel for Spread<'_
             out.fill(f32::NAN);
             let words = &words[start / 64 - rows.start / 64..];
             for rows in by_word(words, start..rows.end.min(start + BLANKED)) {
+                let later = positions.get(AHEAD..AHEAD + rows.len()).unwrap_or(positions);
                 let own = positions.split_off(..rows.len()).unwrap_or_default();
-                for (&position, row) in own.iter().zip(rows) {
-                    put(row, position as usize, &mut out[(row - start) * width..][..width])?;
+                for ((&position, &later), row) in own.iter().zip(later).zip(rows) {
+                    let turn = Turn { row, position: position as usize, later: later as usize };
+                    put(turn, &mut out[(row - start) * width..][..width])?;
                 }
             }
         }

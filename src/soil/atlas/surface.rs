@@ -4,7 +4,7 @@ use nalgebra::Const;
 use rayon::prelude::*;
 
 use super::query::Resolved;
-use super::spread::out_of_step;
+use super::spread::{Turn, out_of_step};
 use super::{Atlas, Query};
 use crate::error::{Error, Result};
 use crate::input::first_error;
@@ -53,9 +53,8 @@ impl Atlas {
             Ok(())
         }))?;
         let distances = &distances[..];
-        let look_up = move |_, position: usize, out: &mut [f32]| {
-            // A list holds its rows in the survey's order, so its next ones will be wanted soon.
-            simd::prefetch(distances.as_ptr().wrapping_add(position + FLOATS).cast(), 1);
+        let look_up = move |Turn { position, later, .. }, out: &mut [f32]| {
+            simd::prefetch(distances.as_ptr().wrapping_add(later).cast(), 1);
             out[0] = *distances.get(position).ok_or_else(out_of_step)?;
             Ok(())
         };

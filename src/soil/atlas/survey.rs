@@ -4,8 +4,10 @@ use nalgebra::Dyn;
 use ndarray::ArrayView2;
 
 use super::Atlas;
+use super::spread::Turn;
 use crate::error::Result;
 use crate::input::as_rows;
+use crate::simd;
 use crate::soil::{Layout, Survey};
 
 impl Survey for Atlas {
@@ -23,7 +25,8 @@ impl Survey for Atlas {
             (self.sites.len(), self.recipe.columns(), self.stored()?);
         let lines = self.layout().grid().map(|grid| grid.lines_per_chunk(columns) * grid.width);
         let step = lines.unwrap_or(((1 << 20) / columns).max(1));
-        let restore = |row, position: usize, out: &mut [f32]| {
+        let restore = |Turn { row, position, later }, out: &mut [f32]| {
+            simd::prefetch(vectors.address(later * columns), size_of_val(out));
             out.copy_from_slice(vectors.get(position * columns..(position + 1) * columns)?);
             self.restore(row as u64, out)
         };
