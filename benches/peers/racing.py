@@ -14,6 +14,7 @@ TURNS = 3
 """Each side is timed this often, and its best time counts."""
 
 TUNING_QUERIES = 500
+FINALISTS = 5
 
 
 @dataclass(frozen=True)
@@ -73,29 +74,29 @@ def climb(data: Set, ladder: Ladder, job: Job, recall: float, budget: float) -> 
     return points
 
 
-def best_rungs(data: Set, ladders: Iterable[Ladder], job: Job, recall: float) -> Ladder:
-    """The two rungs around `recall`, on the ladder that gets there soonest."""
+def finalists(data: Set, ladders: Iterable[Ladder], job: Job, recall: float) -> list[Ladder]:
+    """The two rungs around `recall`, on each of the ladders that get there soonest."""
     trial = replace(job, queries=min(job.queries, TUNING_QUERIES))
     ranked: list[tuple[float, Ladder, int]] = []
     for ladder in ladders:
-        budget = 1.3 * min((entry[0] for entry in ranked), default=math.inf)
+        # A trial flatters a kd-tree, whose few paths stay in the cache, so the cut is generous.
+        budget = 2 * min((entry[0] for entry in ranked), default=math.inf)
         points = climb(data, ladder, trial, recall, budget)
         if points[-1].recall >= recall:
             micros = time_at(recall, points[max(len(points) - 2, 0)], points[-1])
             ranked.append((micros, ladder, len(points) - 1))
-    # The trial was short, so its three best ladders are tried on all the queries.
-    finals: list[tuple[float, Ladder]] = []
-    for _, ladder, rung in sorted(ranked, key=lambda entry: entry[0])[:3]:
+    # The trial was short, so the rungs are found again with all the queries.
+    finals: list[Ladder] = []
+    for _, ladder, rung in sorted(ranked, key=lambda entry: entry[0])[:FINALISTS]:
         rung = max(rung - 1, 0)
         while rung > 0 and measure(data, ladder[rung], job).recall >= recall:
             rung -= 1
         points = climb(data, ladder[rung:], job, recall, math.inf)
         if points[-1].recall >= recall:
-            rungs = ladder[rung : rung + len(points)][-2:]
-            finals.append((time_at(recall, points[-len(rungs)], points[-1]), rungs))
+            finals.append(ladder[rung : rung + len(points)][-2:])
     if not finals:
         raise SystemExit(f"no setting reaches recall {recall} on {data.name}")
-    return min(finals, key=lambda entry: entry[0])[1]
+    return finals
 
 
 def in_turns(data: Set, settings: Sequence[Setting], job: Job) -> list[Point]:
@@ -107,10 +108,8 @@ def race(
     data: Set, ours: Ladder, theirs: Iterable[Ladder], job: Job, recall: float
 ) -> tuple[Point, Point]:
     """Our time and the fastest peer's, at exactly `recall`."""
-    sides = [best_rungs(data, ladders, job, recall) for ladders in ([ours], theirs)]
-    points = in_turns(data, [*sides[0], *sides[1]], job)
-    mine, other = points[: len(sides[0])], points[len(sides[0]) :]
-    return (
-        Point(mine[-1].label, recall, time_at(recall, mine[0], mine[-1])),
-        Point(other[-1].label, recall, time_at(recall, other[0], other[-1])),
-    )
+    entrants = [*finalists(data, [ours], job, recall), *finalists(data, theirs, job, recall)]
+    points = iter(in_turns(data, [rung for rungs in entrants for rung in rungs], job))
+    timings = [[next(points) for _ in rungs] for rungs in entrants]
+    mine, *others = (Point(t[-1].label, recall, time_at(recall, t[0], t[-1])) for t in timings)
+    return mine, min(others, key=lambda point: point.micros)
