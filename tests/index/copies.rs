@@ -52,7 +52,7 @@ fn a_search_looks_at_no_more_copies_than_it_can_use() {
 
 #[test]
 fn recall_holds_for_new_samples() {
-    for (columns, noise, shortfall) in [(6, 0.0, 0.01), (40, 0.0, 0.01), (12, 1e-3, 0.04)] {
+    for (columns, noise, shortfall) in [(6, 0.0, 0.01), (40, 0.0, 0.01), (12, 1e-3, 0.03)] {
         let (kinds, queries) = with_queries(4, 10_000, columns, 1000);
         let rows: Array2<f32> = copies(4, 100_000, &kinds) + clumps(5, 100_000, columns) * noise;
         let index = Index::builder().build(rows.view()).unwrap();

@@ -47,6 +47,7 @@ fn it_holds_on_wide_rows_where_searches_steer_by_estimates() {
     let rows = rows + whole_numbers(10, 9000, 260) * 0.1;
     let mut index = Index::builder().build(rows.view()).unwrap();
     assert_promise(&index, queries.view(), 0.01, |search| search);
+    assert_promise(&index, clumps(11, 300, 260).view(), 0.03, |search| search);
     let far: Vec<f32> = (100..400).flat_map(|seed| clumps(seed, 1, 260)).collect();
     let far = ArrayView2::from_shape((300, 260), &far).unwrap();
     assert_promise(&index, far, 0.03, |search| search);

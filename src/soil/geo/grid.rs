@@ -138,3 +138,15 @@ impl Grid {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_grid_round_the_globe_wraps() {
+        let origin = Place::new(-180.0, 90.0);
+        let grid = |width| Grid { width, height: 180, origin, cell: [1.0; 2], crs: Crs::WGS84 };
+        assert!(grid(360).wraps() && !grid(359).wraps());
+    }
+}
