@@ -41,16 +41,16 @@ pub fn drop_copies(rows: &mut Vec<f32>, columns: usize) -> f64 {
 /// Rows are identical if `content` says so. An original has the lowest id, and its copies ascend.
 pub fn arrange<T: PartialEq>(
     ids: &[u64],
-    digest: impl Fn(usize) -> u32,
+    digests: &[u32],
     content: impl Fn(usize) -> T,
 ) -> Option<(Vec<usize>, Vec<u32>)> {
-    let mut digests: Vec<u32> = (0..ids.len()).map(&digest).collect();
-    digests.sort_unstable();
-    digests.dedup();
-    if ids.len() - digests.len() < FEW {
+    let mut distinct = digests.to_vec();
+    distinct.sort_unstable();
+    distinct.dedup();
+    if ids.len() - distinct.len() < FEW {
         return None;
     }
-    let mut rows: Vec<_> = (0..ids.len()).map(|row| (digest(row), ids[row], row)).collect();
+    let mut rows: Vec<_> = (0..ids.len()).map(|row| (digests[row], ids[row], row)).collect();
     rows.sort_unstable();
     // Should unlike rows share a digest, their kinds are split, which costs only time.
     let kinds: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0 && content(a.2) == content(b.2)).collect();
@@ -74,13 +74,15 @@ pub struct Copies {
 impl Copies {
     /// Takes each list's bounds. Without any, there is nothing to keep.
     pub fn new(lists: &[Vec<u32>]) -> Result<Option<Self>> {
+        if lists.iter().all(Vec::is_empty) {
+            return Ok(None);
+        }
         let (mut firsts, mut bounds) = (vec![0], Vec::new());
         for list in lists {
             bounds.extend_from_slice(list);
             firsts.push(bounds.len() as u32);
         }
-        let copies = Self { firsts: Array::new(&firsts)?, bounds: Slab::new(&bounds)? };
-        Ok((!bounds.is_empty()).then_some(copies))
+        Ok(Some(Self { firsts: Array::new(&firsts)?, bounds: Slab::new(&bounds)? }))
     }
 
     /// Where a list's bounds are.

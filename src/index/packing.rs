@@ -124,7 +124,9 @@ impl Unsorted<'_> {
             0 => digest(code(row).into_iter().map(|&byte| byte.into())),
             _ => digest(vector(row).iter().copied()),
         };
-        if let Some((order, bounds)) = arrange(share.ids, digest, |row| (vector(row), code(row))) {
+        let (digests, content) =
+            (Vec::from_iter((0..rows.len()).map(digest)), |row| (vector(row), code(row)));
+        if let Some((order, bounds)) = arrange(share.ids, &digests, content) {
             self.fill_from(&Vec::from_iter(order.into_iter().map(|row| rows[row])), share);
             *share.copies = bounds;
         }

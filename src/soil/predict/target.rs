@@ -5,9 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use super::classes::{MOST_CLASSES, natural_order};
 use crate::error::{Error, Result};
 use crate::input::check_length;
-use crate::soil::find_column;
 use crate::soil::recipe::Piece;
-use crate::soil::{Grid, Raster, Survey};
+use crate::soil::{Grid, Raster, Survey, find_column};
 
 /// What the numbers of a target mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

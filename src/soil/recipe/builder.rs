@@ -4,8 +4,7 @@ use super::step::Step;
 use super::{Mask, Prepared, Preset, Recipe, Scale, Transform, fit};
 use crate::error::{Error, Result};
 use crate::progress::{Monitor, monitor_options};
-use crate::soil::{Area, Raster, Survey};
-use crate::soil::{find_column, find_columns, name_words, owned_names};
+use crate::soil::{Area, Raster, Survey, find_column, find_columns, name_words, owned_names};
 
 /// A recipe before it is fitted: a [`Preset`] and changes to it, of which later ones win.
 ///
